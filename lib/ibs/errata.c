@@ -1,0 +1,70 @@
+#include "lib/ibs/errata.h"
+
+#define FAMILY_AND_LATER 0x8000U /* in a range's family: also every family above it */
+
+/* Where AMD's guides, Linux and AMD's IBS Toolkit disagree on the models, the widest range stands. */
+const struct erratum errata[] = {
+    {ERRATUM_420, "420", "the unit must be stopped in two writes", {{0x10, 0x00, 0xFF}}},
+    {ERRATUM_484, "484", "OP_DATA2 is wrong for write-combining loads", {{0x14, 0x00, 0xFF}}},
+    {ERRATUM_717, "717", "DcMabHit without DcMiss; BR_TARGET sometimes wrong", {{0x15, 0x00, 0x0F}}},
+    {ERRATUM_718, "718", "OP_DATA3 TLB bits are set but never cleared", {{0x15, 0x00, 0x1F}}},
+    {ERRATUM_719, "719", "a written fetch count is ignored", {{0x15, 0x00, 0x1F}}},
+    {ERRATUM_FETCH_EDGE,
+     "fetch-edge",
+     "the fetch counter reloads only when En rises",
+     {{0x16, 0x00, 0xFF}, {0x17, 0x00, 0xFF}, {0x18, 0x00, 0xFF}}},
+    {ERRATUM_1215,
+     "1215",
+     "an NMI may come with no valid sample",
+     {{0x17, 0x30, 0x3F}, {0x17, 0x60, 0x7F}, {0x17, 0x90, 0x9F}}},
+    {ERRATUM_1197, "1197", "a fetch sample may have address 0", {{0x19, 0x00, 0x0F}}},
+    {ERRATUM_1238, "1238", "IcMiss is unreliable", {{0x19, 0x00, 0x0F}}},
+    {ERRATUM_1293, "1293", "SwPf or DcMissNoMabAlloc spoils L2Miss and OP_DATA2", {{0x19, 0x00, 0x0F}}},
+    {ERRATUM_1347, "1347", "L1TlbPgSz has another encoding", {{0x19, 0x00, 0x0F}}},
+    {ERRATUM_1606,
+     "1606",
+     "the load latency filter needs L3MissOnly",
+     {{0x1A, 0x00, 0x2F}, {0x1A, 0x40, 0x4F}, {0x1A, 0x60, 0x7F}, {0x1A, 0xD0, 0xD7}}},
+    {ERRATUM_OP_JUNK,
+     "op-junk",
+     "TlbRefillLat and DC_PHYSAD need more valid bits",
+     {{0x19, 0x10, 0x1F}, {0x19, 0x60, 0xFF}, {0x1A | FAMILY_AND_LATER, 0x00, 0xFF}}},
+    {ERRATUM_FETCH_JUNK,
+     "fetch-junk",
+     "fetch status needs PhyAddrValid",
+     {{0x1A, 0x50, 0x5F},
+      {0x1A, 0x80, 0xAF},
+      {0x1A, 0xC0, 0xCF},
+      {0x1A, 0xD8, 0xEF},
+      {0x1B | FAMILY_AND_LATER, 0x00, 0xFF}}},
+};
+const size_t erratum_count = COUNT_OF(errata);
+
+bool model_range_holds(const struct model_range *range, unsigned family, unsigned model)
+{
+    unsigned first_family = range->family & ~FAMILY_AND_LATER;
+    bool family_matches = range->family & FAMILY_AND_LATER ? family >= first_family : family == first_family;
+    return range->family && family_matches && model >= range->first_model && model <= range->last_model;
+}
+
+uint32_t errata_of(unsigned family, unsigned model)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < erratum_count; i++) {
+        for (size_t range = 0; range < ERRATUM_RANGES_MAX; range++) {
+            if (model_range_holds(&errata[i].affects[range], family, model)) {
+                bits |= errata[i].bit;
+            }
+        }
+    }
+    return bits;
+}
+
+const struct erratum *erratum_find(uint32_t bits)
+{
+    size_t i = 0;
+    while (i + 1 < erratum_count && !(errata[i].bit & bits)) {
+        i++;
+    }
+    return &errata[i];
+}

@@ -1,0 +1,29 @@
+/* What one unit is asked to sample, spelled as in perf: ibs_op/strmst=1,cnt_ctl=1/. */
+#pragma once
+
+#include "lib/base/outcome.h"
+#include "lib/ibs/sample.h"
+
+#define EVENT_TEXT_SIZE 128
+
+struct ibs_event {
+    enum ibs_unit unit;
+    uint32_t period;   /* a multiple of PERIOD_STEP; 0 leaves the unit off */
+    uint32_t ldlat;    /* op: keep loads slower than this many cycles; 0 is off */
+    uint32_t fetchlat; /* fetch: likewise */
+    bool cnt_ctl;      /* op: count dispatched ops, not cycles */
+    bool l3missonly;
+    bool strmst;         /* op */
+    bool rand_en;        /* fetch */
+    bool exclude_user;   /* drop samples whose address has bit 63 clear */
+    bool exclude_kernel; /* drop samples whose address has bit 63 set */
+};
+
+/* Reads one event. Its period stays 0 unless a term gives it. A bad one is an ERROR that says what is allowed. */
+bool event_parse(const char *text, struct ibs_event *event, struct outcome *outcome);
+
+/* Spells the event, without its period, so that event_parse reads it back. Returns `text`. */
+const char *event_format(const struct ibs_event *event, char text[EVENT_TEXT_SIZE]);
+
+/* UNSUPPORTED, naming the capability and its bit, if the CPU lacks the unit, a term or a period this long. */
+bool event_supported(const struct ibs_event *event, const struct ibs_cpu *cpu, struct outcome *outcome);

@@ -1,0 +1,55 @@
+#include "lib/ibs/sample.h"
+
+#define DATA_SOURCE_HIGH BITS(4, 3)
+
+const char *unit_name(enum ibs_unit unit)
+{
+    return unit == UNIT_OP ? "ibs_op" : "ibs_fetch";
+}
+
+bool op_rip_valid(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    return !cpu_has(cpu, CAP_RIP_INVALID_CHK) || !(op->data & OP_DATA_RIP_INVALID);
+}
+
+uint64_t sample_address(const struct ibs_cpu *cpu, enum ibs_unit unit, const struct sample *sample)
+{
+    if (unit == UNIT_FETCH) {
+        return sample->fetch.lin_addr;
+    }
+    return op_rip_valid(cpu, &sample->op) ? sample->op.rip : 0;
+}
+
+bool op_hit_by_1293(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    return cpu_has_erratum(cpu, ERRATUM_1293) && (op->data3 & (OP_DATA3_SW_PF | OP_DATA3_NO_MAB_ALLOC));
+}
+
+unsigned op_data_source(const struct ibs_cpu *cpu, uint64_t data2)
+{
+    uint64_t high = cpu_has(cpu, CAP_ZEN4) ? field_get(data2, OP_DATA2_DATA_SRC_HIGH) : 0;
+    return (unsigned)(field_make(high, DATA_SOURCE_HIGH) | field_get(data2, OP_DATA2_DATA_SRC_LOW));
+}
+
+bool op_has_latency(const struct op_regs *op)
+{
+    return (op->data3 & OP_DATA3_LD_OP) && (op->data3 & OP_DATA3_DC_MISS);
+}
+
+bool op_source_valid(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    bool past_l2 = !cpu_has_late_data3_fields(cpu) || (op->data3 & OP_DATA3_L2_MISS);
+    bool hit_by_484 = cpu_has_erratum(cpu, ERRATUM_484) && (op->data3 & OP_DATA3_WC_MEM_ACC);
+    return op_has_latency(op) && past_l2 && !(op->data3 & OP_DATA3_UC_MEM_ACC) && !hit_by_484 &&
+           !op_hit_by_1293(cpu, op) && op_data_source(cpu, op->data2) != SOURCE_NONE;
+}
+
+bool op_is_streaming(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    return cpu_has(cpu, CAP_STRMST) && (op->data3 & OP_DATA3_ST_OP) && (op->data2 & OP_DATA2_STRM_ST);
+}
+
+bool fetch_status_valid(const struct ibs_cpu *cpu, const struct fetch_regs *fetch)
+{
+    return !cpu_has_erratum(cpu, ERRATUM_FETCH_JUNK) || (fetch->ctl & FETCH_CTL_PHY_ADDR_VALID);
+}

@@ -1,0 +1,58 @@
+/* One record, as the NMI handler stores it, and the rules for reading it safely. */
+#pragma once
+
+#include "lib/ibs/cpu.h"
+#include "lib/ibs/regs.h"
+
+enum ibs_unit {
+    UNIT_OP,
+    UNIT_FETCH,
+    UNIT_COUNT
+};
+
+/* In the order of Linux's raw payload. A register that the CPU lacks is 0. */
+struct op_regs {
+    uint64_t ctl, rip, data, data2, data3, lin_addr, phys_addr, br_target, data4;
+};
+
+struct fetch_regs {
+    uint64_t ctl, lin_addr, phys_addr, extd_ctl;
+};
+
+/* arch/nmi.asm knows this layout. */
+struct sample {
+    union {
+        struct op_regs op;
+        struct fetch_regs fetch;
+    };
+    uint64_t tsc; /* when the handler read it */
+};
+
+/* "ibs_op" or "ibs_fetch". */
+const char *unit_name(enum ibs_unit unit);
+
+bool op_rip_valid(const struct ibs_cpu *cpu, const struct op_regs *op);
+
+/* The address of the sampled instruction or fetch, or 0 where the record has none. */
+uint64_t sample_address(const struct ibs_cpu *cpu, enum ibs_unit unit, const struct sample *sample);
+
+/* Whether erratum 1293 spoils this record's OP_DATA2, L2Miss and OpDcMissOpenMemReqs. */
+bool op_hit_by_1293(const struct ibs_cpu *cpu, const struct op_regs *op);
+
+/* DataSrc, an enum data_source or a reserved value. */
+unsigned op_data_source(const struct ibs_cpu *cpu, uint64_t data2);
+
+/*
+ * Whether DataSrc, RmtNode, RmtSocket and CacheHitSt describe this op: a cacheable load that got past L2. For any
+ * other op they may be left over from an earlier one.
+ */
+bool op_source_valid(const struct ibs_cpu *cpu, const struct op_regs *op);
+
+/* StrmSt, where the CPU has it and the op is a store. */
+bool op_is_streaming(const struct ibs_cpu *cpu, const struct op_regs *op);
+
+/* Whether DcMissLat is meaningful: a load that missed L1. */
+bool op_has_latency(const struct op_regs *op);
+
+/* Whether the latency, cache and TLB fields of FETCH_CTL are meaningful. */
+bool fetch_status_valid(const struct ibs_cpu *cpu, const struct fetch_regs *fetch);
