@@ -1,0 +1,126 @@
+; Macros that assemble a kernel together with its struct kernel and struct site table (lib/workload/kernel.h).
+;
+;   kernel store_line, ISA_NONE
+;       loop_begin
+;       access  SITE_STORE, 8, mov [BASE], VALUE
+;       plain   dec ITERATIONS
+;       branch  0, .loop, jnz .loop
+;       loop_end
+;       leave_kernel
+;   end_kernel
+;
+; Kernels follow the System V convention. They never use the stack below RSP, where an NMI would land.
+
+default rel
+
+%define BASE       rdi
+%define ITERATIONS rsi
+%define STRIDE     rdx
+%define VALUE      rcx
+
+%assign ISA_NONE      0
+%assign ISA_SSE4A     1 << 0
+%assign ISA_AVX       1 << 1
+%assign ISA_AVX512    1 << 2
+%assign ISA_CLZERO    1 << 3
+%assign ISA_MOVDIRI   1 << 4
+%assign ISA_MOVDIR64B 1 << 5
+
+%assign SITE_LOAD            1 << 0
+%assign SITE_STORE           1 << 1
+%assign SITE_STREAMING       1 << 2
+%assign SITE_MAYBE_STREAMING 1 << 3
+%assign SITE_BRANCH          1 << 4
+%assign SITE_OTHER           1 << 5
+%assign SITE_MARKED          1 << 6
+
+%assign CACHE_LINE_BYTES 64
+%assign POINTER_BYTES    8
+
+section .note.GNU-stack noalloc noexec nowrite progbits
+section .rodata         progbits alloc noexec nowrite
+section .data.rel.ro    progbits alloc noexec write align=POINTER_BYTES
+section kernel_table    progbits alloc noexec write align=POINTER_BYTES
+section .text
+
+; kernel NAME, ISA
+%macro kernel 2
+    %xdefine kernel_name %1
+    %xdefine kernel_isa %2
+    %assign site_count 0
+    %assign loop_ops 0
+    [section .data.rel.ro]
+..@%[kernel_name].sites:
+    __?SECT?__
+    align CACHE_LINE_BYTES, int3
+    global %1:function hidden (%1.end - %1)
+%1:
+%endmacro
+
+; site FLAGS, WIDTH, TARGET, INSTRUCTION: what the macros below come down to.
+%macro site 4+
+    %defstr %%text %4
+    %assign %%letters 0
+    %rep %strlen(%%text)
+        %if %substr(%%text, %%letters + 1, 1) = ' '
+            %exitrep
+        %endif
+        %assign %%letters %%letters + 1
+    %endrep
+%%start:
+    %4
+%%end:
+    [section .rodata]
+%%mnemonic:
+    db %substr(%%text, 1, %%letters), 0
+    [section .data.rel.ro]
+    dq %%mnemonic
+    dd %%start - kernel_name, %3 - kernel_name
+    dw %1, %2
+    dd %%end - %%start
+    __?SECT?__
+    %assign site_count site_count + 1
+%endmacro
+
+; plain INSTRUCTION: registers only.
+%macro plain 1+
+    site 0, 0, kernel_name, %1
+%endmacro
+
+; access FLAGS, WIDTH, INSTRUCTION
+%macro access 3+
+    site %1, %2, kernel_name, %3
+%endmacro
+
+; branch FLAGS, TARGET, INSTRUCTION
+%macro branch 3+
+    site SITE_BRANCH | (%1), 0, %2, %3
+%endmacro
+
+%macro leave_kernel 0
+    access SITE_BRANCH | SITE_LOAD, POINTER_BYTES, ret
+%endmacro
+
+; Defines .loop. The instructions from here to loop_end are one iteration.
+%macro loop_begin 0
+.loop:
+    %assign loop_first site_count
+%endmacro
+
+%macro loop_end 0
+    %assign loop_ops site_count - loop_first
+%endmacro
+
+%macro end_kernel 0
+.end:
+    [section .rodata]
+%%name:
+    db %str(kernel_name), 0
+    [section .data.rel.ro]
+%%kernel:
+    dq %%name, kernel_name, ..@%[kernel_name].sites
+    dd site_count, kernel_name %+ .end - kernel_name, loop_ops, kernel_isa
+    [section kernel_table]
+    dq %%kernel
+    __?SECT?__
+%endmacro

@@ -1,0 +1,62 @@
+/* The CPUs of the board and the memory that workloads run on. */
+#pragma once
+
+#include "lib/base/bits.h"
+
+#define NODE_UNKNOWN UINT32_MAX
+
+struct board_cpu {
+    uint32_t apic_id;
+    uint32_t socket, core, thread;
+    uint32_t node; /* its ACPI proximity domain, or NODE_UNKNOWN */
+    bool enabled;  /* firmware will start it */
+    bool healthy;  /* it passed its self-test */
+};
+
+/* CPUs are numbered as MP Services numbers them. */
+struct board {
+    struct board_cpu *cpus;
+    unsigned cpu_count;
+    unsigned boot_cpu;
+    unsigned socket_count;
+    unsigned node_count; /* 0 without a usable SRAT */
+};
+
+/* Where memory lies, seen from one CPU. */
+enum placement {
+    PLACE_ANYWHERE,
+    PLACE_LOCAL,
+    PLACE_OTHER_NODE,   /* on the CPU's own socket if it has another node, otherwise any other */
+    PLACE_OTHER_SOCKET, /* in a node that has CPUs, none of them on this socket */
+    PLACE_NUMBERED_NODE,
+};
+
+enum page_size {
+    PAGES_FIRMWARE, /* the firmware's own identity mapping; write-back only */
+    PAGES_4K,
+    PAGES_2M,
+    PAGES_1G,
+};
+
+enum memory_type {
+    MEMORY_WB,
+    MEMORY_WC,
+    MEMORY_UC
+};
+
+struct region_request {
+    uint64_t bytes;
+    enum page_size largest_page; /* the region is aligned and padded for it; smaller pages can map it too */
+    enum placement placement;
+    uint32_t node; /* for PLACE_NUMBERED_NODE */
+    unsigned cpu;  /* what the placement is relative to */
+};
+
+/* Contiguous physical memory, with room beside it for the page tables that will map it. */
+struct region {
+    uint64_t physical; /* also its address in the firmware's mapping */
+    uint64_t bytes;
+    uint32_t node; /* or NODE_UNKNOWN */
+    uint64_t *tables;
+    uint64_t table_bytes;
+};

@@ -1,0 +1,59 @@
+/* One parsed command line. Its strings point into the words that it was parsed from. */
+#pragma once
+
+#include "lib/workload/workload.h"
+
+#define SAMPLES_DEFAULT      200U
+#define SAMPLES_MAX          1000000U /* per CPU */
+#define OP_PERIOD_DEFAULT    8192U
+#define FETCH_PERIOD_DEFAULT 2048U
+
+enum command_kind {
+    COMMAND_DEFAULT,
+    COMMAND_INFO,
+    COMMAND_RECORD,
+    COMMAND_CHECK,
+    COMMAND_BENCH,
+    COMMAND_LIST,
+    COMMAND_HELP,
+};
+
+enum then {
+    THEN_UNSET,
+    THEN_WAIT,
+    THEN_RETURN,
+    THEN_REBOOT,
+    THEN_POWEROFF
+};
+
+struct record_options {
+    struct ibs_event events[UNIT_COUNT]; /* -e and -c, by unit; at least one has a period */
+    uint32_t samples;                    /* -n; two units share them */
+    bool dump;                           /* -D */
+    bool raw;                            /* --raw: checksummed record lines, for a serial log */
+    bool poll;                           /* --poll */
+    const char *output;                  /* -o, or NULL */
+    bool overwrite;                      /* --force */
+    struct workload workload;
+};
+
+struct check_options {
+    const char *only, *skip, *waive; /* lists of ids and groups, or NULL */
+    uint32_t repeat;                 /* at least 1 */
+    bool strict;
+};
+
+struct command {
+    enum command_kind kind;
+    const char *text; /* the line, normalised to printable ASCII, for the log */
+    const char *cpus; /* -C, or NULL */
+    uint32_t require; /* --require, as capability bits */
+    enum then then;
+    uint64_t seed;                /* --seed; 1 by default, so that two runs compare */
+    bool trace;                   /* --trace: print every MSR and APIC write */
+    struct record_options record; /* holds the defaults for every kind */
+    struct check_options check;   /* likewise */
+};
+
+/* A bad word is an ERROR that names it and says what is allowed. `text` is left for the caller to set. */
+bool command_parse(const char *const *words, size_t count, struct command *command, struct outcome *outcome);

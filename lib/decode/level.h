@@ -1,0 +1,14 @@
+/* The memory level that served an op, as Linux's perf_mem_data_src word. */
+#pragma once
+
+#include "lib/ibs/sample.h"
+
+#define LEVEL_TEXT_SIZE 72
+
+uint64_t level_word(const struct ibs_cpu *cpu, const struct op_regs *op);
+
+/* The level alone, in a word or two: "L1", "local DRAM", "unknown". The same level gives the same pointer. */
+const char *level_name(uint64_t word);
+
+/* All of it: op, level, level number, remote, hops, snoop, TLB and lock. Returns `text`. */
+const char *level_format(uint64_t word, char text[LEVEL_TEXT_SIZE]);

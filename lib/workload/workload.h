@@ -1,0 +1,60 @@
+/* The workloads of `record`: their parameters, and a walk over their buffer that can stop and go on. */
+#pragma once
+
+#include "lib/machine.h"
+
+#define WORKLOAD_TEXT_SIZE 160
+
+struct workload_type;
+struct workload_variant;
+
+/* A workload and its parameters, as the user gave them. */
+struct workload {
+    const struct workload_type *type;
+    const struct workload_variant *variant; /* the instruction; NULL picks the widest that the CPU has */
+    uint64_t bytes;
+    uint64_t stride;
+    enum placement placement;
+    uint32_t node;
+    enum page_size pages;
+    enum memory_type memory;
+    bool code_high;
+};
+
+/* Reads WORKLOAD [KEY=VALUE...]; no words give `stream`. A bad word is an ERROR that says what is allowed. */
+bool workload_parse(const char *const *words, size_t count, struct workload *workload, struct outcome *outcome);
+
+/* Whether this is the streaming-store benchmark, with any instruction. */
+bool workload_is_stream(const struct workload *workload);
+
+/* Prints the workloads and their parameters, for `list`. */
+void workload_list(const struct out *out);
+
+/* One workload on one CPU. */
+struct workload_run {
+    struct workload workload; /* with its variant chosen */
+    const struct kernel *kernel;
+    struct region region;
+    uint8_t *base;        /* of the buffer, as the kernel addresses it */
+    uint64_t bytes_moved; /* loaded or stored so far */
+};
+
+/* On the boot CPU. UNSUPPORTED if the CPU lacks the instruction or page size, or the board the place. */
+bool workload_open(struct workload_run *run, const struct workload *workload, const struct machine *machine,
+                   unsigned cpu, struct outcome *outcome);
+void workload_close(struct workload_run *run, const struct machine *machine);
+
+/* Spells the workload with all its parameters, so that workload_parse reads it back. Returns `text`. */
+const char *workload_format(const struct workload *workload, char text[WORKLOAD_TEXT_SIZE]);
+
+/* The rest run inside visits. Every visit that uses the workload maps it first. */
+bool workload_map(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome);
+
+/* Prepares a bounded piece of the buffer. Call it until it returns true, before the first step. */
+bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu);
+
+/* A work_step whose context is the run. It goes on where the last step ended. */
+uint64_t workload_step(const struct cpu_ops *cpu, void *run, uint64_t ops);
+
+/* Checks a bounded piece of what the steps wrote or computed; a mismatch is a FAIL. Call it until it returns true. */
+bool workload_verify(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome);
