@@ -7,12 +7,13 @@ VERSION := $(shell sed -n 's/.*define IBSPROBE_VERSION *"\(.*\)"/\1/p' lib/versi
 ifeq ($(origin CC),default)
 CC := gcc
 endif
-NASM    ?= nasm
-OBJCOPY ?= objcopy
+NASM ?= nasm
 
 WARNINGS    := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 BASE_CFLAGS := -std=c11 -g -I. -ffile-prefix-map=$(CURDIR)=. $(WARNINGS)
-NASMFLAGS   := -f elf64 -g -F dwarf -I./ -Werror --reproducible
+
+# No -g: nasm would record the absolute path of each source, and builds in two folders would differ.
+ASSEMBLE := $(NASM) -f elf64 -I./ -Werror --reproducible
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -31,12 +32,11 @@ objects = $(patsubst %,$(BUILD)/obj/$1/%.o,$2)
 step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
 
 # $(eval $(call flavour,NAME,VARIABLE)): one way to compile the tree. VARIABLE names the compiler and its flags.
-# nasm would record the absolute path of its input, so the source comes in as an include of an empty input.
 define flavour
 $(BUILD)/obj/$1/%.c.o: %.c $(BUILD)/stamp/$2
 	$$(call step,CC) $$($2) -MMD -MP -c $$< -o $$@
-$(BUILD)/obj/$1/%.asm.o: %.asm $(ASM_INCLUDES) $(BUILD)/stamp/NASMFLAGS
-	$$(call step,NASM) $$(NASM) $$(NASMFLAGS) -P $$< /dev/null -o $$@
+$(BUILD)/obj/$1/%.asm.o: %.asm $(ASM_INCLUDES) $(BUILD)/stamp/ASSEMBLE
+	$$(call step,NASM) $$(ASSEMBLE) $$< -o $$@
 endef
 
 # $(BUILD)/stamp/VARIABLE changes when the variable does, so other flags or a deleted source rebuild what they should.
