@@ -15,6 +15,9 @@ BASE_CFLAGS := -std=c11 -g -I. -ffile-prefix-map=$(CURDIR)=. $(WARNINGS)
 # No -g: nasm would record the absolute path of each source, and builds in two folders would differ.
 ASSEMBLE := $(NASM) -f elf64 -I./ -Werror --reproducible
 
+# Local labels go, or perf and gdb would name them instead of their routine.
+STRIP_LABELS := objcopy --wildcard --strip-symbol='[!.]*.*' --strip-symbol='..@*'
+
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -36,7 +39,7 @@ define flavour
 $(BUILD)/obj/$1/%.c.o: %.c $(BUILD)/stamp/$2
 	$$(call step,CC) $$($2) -MMD -MP -c $$< -o $$@
 $(BUILD)/obj/$1/%.asm.o: %.asm $(ASM_INCLUDES) $(BUILD)/stamp/ASSEMBLE
-	$$(call step,NASM) $$(ASSEMBLE) $$< -o $$@
+	$$(call step,NASM) $$(ASSEMBLE) $$< -o $$@ && $$(STRIP_LABELS) $$@
 endef
 
 # $(BUILD)/stamp/VARIABLE changes when the variable does, so other flags or a deleted source rebuild what they should.

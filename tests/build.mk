@@ -1,4 +1,34 @@
 # The tests. docs/testing.md describes each kind.
 
-include tests/unit/build.mk tests/fuzz/build.mk
+include tests/unit/build.mk tests/fuzz/build.mk tests/qemu/build.mk
 include $(wildcard tests/model/build.mk tests/linux/build.mk tests/check/build.mk tests/soak/build.mk tests/bench/*.mk)
+
+.PHONY: test test-unit test-host test-qemu bench
+
+HOST_TESTS := $(wildcard tests/host/*.sh)
+QEMU_TESTS := $(wildcard tests/qemu/*.sh tests/qemu/*.cases)
+
+# What the scripts use. A fragment adds to it with `host-test-files: FILE` or `qemu-test-files: FILE`.
+.PHONY: host-test-files qemu-test-files
+host-test-files: all $(BUILD)/unit/ibsreport
+qemu-test-files: all $(LAUNCHER_FILES) $(BUILD)/modelctl.efi
+
+RUN_TESTS := BUILD=$(BUILD) tests/harness/run-tests
+
+test: $(UNIT_TESTS) host-test-files qemu-test-files ## every test; ONLY='tests/qemu/boot.cases ...' runs those
+	@$(RUN_TESTS) $(or $(ONLY),$(QEMU_TESTS) $(HOST_TESTS) $(UNIT_TESTS))
+
+test-unit: $(UNIT_TESTS) ## the unit tests; unit-NAME runs tests/unit/test_NAME.c
+	@$(RUN_TESTS) $(UNIT_TESTS)
+
+test-host: host-test-files ## the scripts in tests/host
+	@$(RUN_TESTS) $(or $(ONLY),$(HOST_TESTS))
+
+test-qemu: qemu-test-files ## the scripts and cases in tests/qemu
+	@$(RUN_TESTS) $(or $(ONLY),$(QEMU_TESTS))
+
+BENCHMARKS := $(sort $(shell sed -n 's/^\(bench-[a-z-]*\):.*/\1/p' /dev/null $(wildcard tests/bench/*.mk)))
+
+# One at a time, whatever -j says, or they would measure each other.
+bench: ## every benchmark, each beside its peer
+	@status=0; for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || status=1; done; exit $$status
