@@ -5,10 +5,13 @@
 
 #define LEVEL_TEXT_SIZE 72
 
+/* The word of a fetch, or of an op that neither loads nor stores: every field says "not available". */
+#define LEVEL_WORD_NONE UINT64_C(0x1E05080021)
+
 uint64_t level_word(const struct ibs_cpu *cpu, const struct op_regs *op);
 
 /* The level alone, in a word or two: "L1", "local DRAM", "unknown". The same level gives the same pointer. */
 const char *level_name(uint64_t word);
 
-/* All of it: op, level, level number, remote, hops, snoop, TLB and lock. Returns `text`. */
+/* All that applies of op, level, level number, remote, hops, snoop, TLB and lock. Returns `text`. */
 const char *level_format(uint64_t word, char text[LEVEL_TEXT_SIZE]);

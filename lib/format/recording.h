@@ -4,6 +4,13 @@
 #include "lib/base/symbols.h"
 #include "lib/ibs/event.h"
 
+#define BUILD_ID_BYTES 20
+
+/* Of perf.data files and raw lines. Raised only when a reader of the older ones would misread the new. */
+#define CAPTURE_FORMAT_VERSION 1
+
+#define VIRTUAL_MACHINE_LABEL "virtual machine"
+
 struct recording {
     struct ibs_cpu cpu;
     char vendor[VENDOR_SIZE];
@@ -13,6 +20,17 @@ struct recording {
     struct ibs_event events[UNIT_COUNT]; /* by unit; one with period 0 was not used */
     unsigned cpu_count;                  /* of the board */
     uint64_t ticks_per_second;
-    struct image image;
-    const char *command;
+    struct image image;               /* its symbols are not saved */
+    uint8_t build_id[BUILD_ID_BYTES]; /* of ibsprobe.elf; all zero if unknown */
+    const char *command;              /* only the first RECORDING_COMMAND_MAX characters are saved */
 };
+
+#define RECORDING_COMMAND_MAX 255
+
+/* A sample's time. With an unknown rate, a tick counts as a nanosecond. */
+static inline uint64_t recording_nanoseconds(const struct recording *recording, uint64_t tsc)
+{
+    const uint64_t per_second = 1000000000;
+    uint64_t rate = recording->ticks_per_second;
+    return rate ? tsc / rate * per_second + tsc % rate * per_second / rate : tsc;
+}

@@ -1,0 +1,123 @@
+#include "lib/format/raw_writer.h"
+
+#include "lib/base/text.h"
+#include "lib/decode/registers.h"
+
+#define CRC32_POLYNOMIAL 0xEDB88320U
+#define BYTE_BITS        8
+#define DIGITS_END       (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
+
+uint32_t raw_checksum(const char *text, size_t length)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < length; i++) {
+        crc ^= (uint8_t)text[i];
+        for (unsigned bit = 0; bit < BYTE_BITS; bit++) {
+            crc = (crc >> 1) ^ (crc & 1 ? CRC32_POLYNOMIAL : 0);
+        }
+    }
+    return ~crc;
+}
+
+void raw_fold_addresses(enum ibs_unit unit, struct sample *sample)
+{
+    if (unit == UNIT_OP) {
+        sample->op.phys_addr ^= sample->op.lin_addr;
+    } else {
+        sample->fetch.phys_addr ^= sample->fetch.lin_addr;
+    }
+}
+
+static void begin_line(struct raw_writer *writer, enum raw_kind kind)
+{
+    writer->length = text_format(writer->line, sizeof writer->line, RAW_PREFIX "%lu %c ", writer->line_number++, kind);
+}
+
+static void end_line(const struct raw_writer *writer)
+{
+    out_printf(writer->out, "%.*s %0*x\n", (int)writer->length, writer->line, RAW_CHECKSUM_DIGITS,
+               raw_checksum(writer->line, writer->length));
+}
+
+static void put_digit(struct raw_writer *writer, char digit)
+{
+    if (writer->length == DIGITS_END) {
+        end_line(writer);
+        begin_line(writer, RAW_CONTINUED);
+    }
+    writer->line[writer->length++] = digit;
+}
+
+static void end_record(struct raw_writer *writer)
+{
+    put_digit(writer, RAW_FULL_STOP);
+    end_line(writer);
+}
+
+static void put_number(struct raw_writer *writer, uint64_t value)
+{
+    for (; value >= RAW_DIGIT_MORE; value >>= RAW_DIGIT_BITS) {
+        put_digit(writer, RAW_DIGITS[RAW_DIGIT_MORE + value % RAW_DIGIT_MORE]);
+    }
+    put_digit(writer, RAW_DIGITS[value]);
+}
+
+static void put_bytes(struct raw_writer *writer, const void *data, size_t bytes)
+{
+    put_number(writer, bytes);
+    for (size_t i = 0; i < bytes; i++) {
+        put_number(writer, ((const uint8_t *)data)[i]);
+    }
+}
+
+static void put_string(struct raw_writer *writer, const char *text)
+{
+    put_bytes(writer, text, min_u64(text_length(text), RECORDING_COMMAND_MAX));
+}
+
+void raw_writer_begin(struct raw_writer *writer, const struct out *out, const struct recording *recording)
+{
+    const uint64_t numbers[] = {
+        CAPTURE_FORMAT_VERSION,     recording->cpu.signature,    recording->cpu.caps,
+        recording->virtual_machine, recording->cpu_count,        recording->ticks_per_second,
+        recording->image.base,      recording->image.text_start, recording->image.text_end,
+    };
+    *writer = (struct raw_writer){.out = out};
+    begin_line(writer, RAW_HEAD);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        put_number(writer, numbers[i]);
+    }
+    put_bytes(writer, recording->build_id, BUILD_ID_BYTES);
+    put_string(writer, recording->vendor);
+    put_string(writer, recording->brand);
+    put_string(writer, recording->hypervisor);
+    put_string(writer, recording->command ? recording->command : "");
+    for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
+        const struct ibs_event *event = &recording->events[unit];
+        char text[EVENT_TEXT_SIZE];
+        put_number(writer, event->period);
+        put_string(writer, event->period ? event_format(event, text) : "");
+    }
+    end_record(writer);
+}
+
+void raw_writer_add(struct raw_writer *writer, unsigned cpu, enum ibs_unit unit, const struct sample *sample)
+{
+    struct sample folded = *sample;
+    raw_fold_addresses(unit, &folded);
+    begin_line(writer, unit == UNIT_OP ? RAW_OP : RAW_FETCH);
+    put_number(writer, cpu);
+    put_number(writer, sample->tsc);
+    for (size_t i = 0; i < unit_register_count(unit); i++) {
+        put_number(writer, sample_register(&folded, i));
+    }
+    end_record(writer);
+    writer->sample_count++;
+}
+
+void raw_writer_end(struct raw_writer *writer)
+{
+    begin_line(writer, RAW_END);
+    put_number(writer, writer->sample_count);
+    end_record(writer);
+}

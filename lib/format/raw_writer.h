@@ -1,0 +1,41 @@
+/* Writes a recording as `raw:` lines, for a lab with only a serial line. docs/log-format.md defines them. */
+#pragma once
+
+#include "lib/base/out.h"
+#include "lib/format/recording.h"
+
+#define RAW_PREFIX          "raw: "
+#define RAW_CHECKSUM_DIGITS 8
+
+/* The letter after a line's number. */
+enum raw_kind {
+    RAW_HEAD = 'h',
+    RAW_OP = 'o',
+    RAW_FETCH = 'f',
+    RAW_END = 'e',
+    RAW_CONTINUED = '+',
+};
+
+/* A number is written five bits to a digit, lowest first. A digit from the upper half has another after it. */
+#define RAW_DIGITS     "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
+#define RAW_DIGIT_BITS 5
+#define RAW_DIGIT_MORE (1U << RAW_DIGIT_BITS)
+#define RAW_FULL_STOP  '.' /* ends a record */
+
+struct raw_writer {
+    const struct out *out;
+    uint64_t line_number;
+    uint64_t sample_count;
+    size_t length;
+    char line[LINE_COLUMNS + 1];
+};
+
+void raw_writer_begin(struct raw_writer *writer, const struct out *out, const struct recording *recording);
+void raw_writer_add(struct raw_writer *writer, unsigned cpu, enum ibs_unit unit, const struct sample *sample);
+void raw_writer_end(struct raw_writer *writer);
+
+/* The CRC-32 (as in zlib) of a line, up to the space before its checksum. */
+uint32_t raw_checksum(const char *text, size_t length);
+
+/* XORs the linear address into the physical one, which then takes few digits. Doing it again undoes it. */
+void raw_fold_addresses(enum ibs_unit unit, struct sample *sample);
