@@ -10,6 +10,8 @@
 ;   end_kernel
 ;
 ; Kernels follow the System V convention. They never use the stack below RSP, where an NMI would land.
+; They leave XMM6 to XMM15 alone, which the firmware expects back, and read no data from the image: only its code has
+; a high alias.
 
 default rel
 
@@ -57,12 +59,15 @@ section .text
 %1:
 %endmacro
 
+; A site's mnemonic includes these.
+%define is_prefix(word) (%isidn(word, 'rep') || %isidn(word, 'lock'))
+
 ; site FLAGS, WIDTH, TARGET, INSTRUCTION: what the macros below come down to.
 %macro site 4+
     %defstr %%text %4
     %assign %%letters 0
     %rep %strlen(%%text)
-        %if %substr(%%text, %%letters + 1, 1) = ' '
+        %if %substr(%%text, %%letters + 1, 1) = ' ' && !is_prefix(%substr(%%text, 1, %%letters))
             %exitrep
         %endif
         %assign %%letters %%letters + 1
