@@ -19,12 +19,13 @@ struct board {
     unsigned cpu_count;
     unsigned boot_cpu;
     unsigned socket_count;
-    unsigned node_count; /* 0 without a usable SRAT */
+    unsigned node_count;  /* 0 without a usable SRAT */
+    uint64_t cache_bytes; /* of the boot CPU's last-level cache; 0 if unknown */
 };
 
 /* Where memory lies, seen from one CPU. */
 enum placement {
-    PLACE_ANYWHERE,
+    PLACE_ANYWHERE, /* local if it can be */
     PLACE_LOCAL,
     PLACE_OTHER_NODE,   /* on the CPU's own socket if it has another node, otherwise any other */
     PLACE_OTHER_SOCKET, /* in a node that has CPUs, none of them on this socket */
@@ -50,6 +51,7 @@ struct region_request {
     enum placement placement;
     uint32_t node; /* for PLACE_NUMBERED_NODE */
     unsigned cpu;  /* what the placement is relative to */
+    bool evict;    /* from every CPU's caches, as it must be before it is mapped WC or UC and its contents are judged */
 };
 
 /* Contiguous physical memory, with room beside it for the page tables that will map it. */

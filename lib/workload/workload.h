@@ -8,10 +8,11 @@
 struct workload_type;
 struct workload_variant;
 
-/* A workload and its parameters, as the user gave them. */
+/* A workload and its parameters, as the user gave them. workload_open chooses those that are NULL or 0. */
 struct workload {
     const struct workload_type *type;
-    const struct workload_variant *variant; /* the instruction; NULL picks the widest that the CPU has */
+    const char *instruction;
+    uint64_t width_bytes;
     uint64_t bytes;
     uint64_t stride;
     enum placement placement;
@@ -32,11 +33,23 @@ void workload_list(const struct out *out);
 
 /* One workload on one CPU. */
 struct workload_run {
-    struct workload workload; /* with its variant chosen */
+    struct workload workload; /* with every default chosen */
     const struct kernel *kernel;
     struct region region;
     uint8_t *base;        /* of the buffer, as the kernel addresses it */
     uint64_t bytes_moved; /* loaded or stored so far */
+
+    /* The rest is private. */
+    const struct workload_variant *variant;
+    const struct kernel *filler;
+    uint64_t seed;            /* differs from run to run, so that what an earlier one left cannot pass for this one's */
+    uint64_t pass_iterations; /* of the kernel, from the start of the buffer to its end */
+    uint64_t iterations;      /* done so far */
+    uint64_t state;           /* what the kernel last returned */
+    uint64_t total;           /* the sum of `state` at the end of each pass */
+    uint64_t prepared;        /* how far workload_prepare has come */
+    uint64_t verified;        /* how far workload_verify has come */
+    uint64_t expected;        /* what it has worked out on the way */
 };
 
 /* On the boot CPU. UNSUPPORTED if the CPU lacks the instruction or page size, or the board the place. */

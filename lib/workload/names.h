@@ -1,0 +1,26 @@
+/* The words of a workload's command line, for reading and for writing it. Private to lib/workload. */
+#pragma once
+
+#include "lib/workload/type.h"
+
+/* A word's index is the value that it stands for. */
+struct names {
+    const char *const *words;
+    size_t count;
+};
+
+extern const struct names parameter_names; /* enum parameter */
+extern const struct names placement_names; /* enum placement, but for a numbered node */
+extern const struct names page_names;      /* enum page_size */
+extern const struct names memory_names;    /* enum memory_type */
+extern const struct names code_names;      /* code_high */
+
+#define WORKLOAD_TYPE_COUNT 5
+
+extern const struct workload_type *const workload_types[WORKLOAD_TYPE_COUNT];
+
+/* names->count if it is none of them. */
+size_t names_find(const struct names *names, const char *word);
+
+/* Adds to `text` those whose bit is set in `chosen`. */
+void names_list(const struct names *names, uint64_t chosen, char *text, size_t size);
