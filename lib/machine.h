@@ -36,7 +36,7 @@ struct sample_buffer {
 struct capture {
     struct sample_buffer units[UNIT_COUNT];
     uint64_t nmis;  /* every NMI between start() and the end of stop(); current after count() */
-    uint64_t empty; /* NMIs that found no record: spurious, merged with another, or not from IBS */
+    uint64_t empty; /* NMIs that brought no record: spurious, merged, spoiled by an erratum, or not from IBS */
     uint64_t late;  /* NMIs that came once stop() had begun */
     uint64_t lost;  /* records whose NMI never came, which rescue() found */
 };

@@ -20,9 +20,14 @@ const struct ibs_register ibs_registers[] = {
 };
 const size_t ibs_register_count = COUNT_OF(ibs_registers);
 
+#define OP_SETTINGS                                                                                                    \
+    (OP_CTL_MAX_CNT | OP_CTL_L3_MISS_ONLY | OP_CTL_CNT_CTL | OP_CTL_MAX_CNT_EXT | OP_CTL_LD_LAT_THRSH |                \
+     OP_CTL_LD_LAT_EN)
+#define FETCH_SETTINGS (FETCH_CTL_MAX_CNT | FETCH_CTL_RAND_EN | FETCH_CTL_L3_MISS_ONLY)
+
 const struct unit_layout unit_layouts[UNIT_COUNT] = {
-    [UNIT_OP] = {MSR_OP_CTL, MSR_OP_CTL2, OP_CTL_EN, OP_CTL_VAL, OP_CTL_CUR_CNT},
-    [UNIT_FETCH] = {MSR_FETCH_CTL, MSR_FETCH_CTL2, FETCH_CTL_EN, FETCH_CTL_VAL, FETCH_CTL_CNT},
+    [UNIT_OP] = {MSR_OP_CTL, MSR_OP_CTL2, OP_CTL_EN, OP_CTL_VAL, OP_CTL_CUR_CNT, OP_SETTINGS},
+    [UNIT_FETCH] = {MSR_FETCH_CTL, MSR_FETCH_CTL2, FETCH_CTL_EN, FETCH_CTL_VAL, FETCH_CTL_CNT, FETCH_SETTINGS},
 };
 
 const struct ibs_register *ibs_register_find(uint32_t msr)

@@ -26,6 +26,7 @@ struct unit_layout {
     uint64_t enable;
     uint64_t valid;
     uint64_t count;
+    uint64_t settings; /* the bits that software chooses, but for En and the count */
 };
 
 extern const struct unit_layout unit_layouts[UNIT_COUNT];

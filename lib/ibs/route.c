@@ -35,9 +35,8 @@ bool route_entry_free(const struct ibs_route *route, struct outcome *outcome)
 
 bool route_usable(const struct ibs_route *route, struct outcome *outcome)
 {
-    if (route->mode == APIC_DISABLED || !route->software_enabled) {
-        return outcome_set(outcome, VERDICT_FAIL, "the local APIC is disabled in its %s register. Suspect firmware",
-                           route->mode == APIC_DISABLED ? "base" : "spurious vector");
+    if (route->mode == APIC_DISABLED) {
+        return outcome_set(outcome, VERDICT_FAIL, "the local APIC is disabled in its base register. Suspect firmware");
     }
     if (!route->extended_space) {
         return outcome_set(outcome, VERDICT_FAIL,

@@ -1,0 +1,36 @@
+; What every nasm file of arch/ begins with.
+
+default rel
+
+section .note.GNU-stack noalloc noexec nowrite progbits
+section .text
+
+; export NAME: a label that C can see.
+%macro export 1
+    global %1:function hidden
+%1:
+%endmacro
+
+%macro push_all 1-*
+    %rep %0
+        push %1
+        %rotate 1
+    %endrep
+%endmacro
+
+; Takes the list that push_all was given.
+%macro pop_all 1-*
+    %rep %0
+        %rotate -1
+        pop %1
+    %endrep
+%endmacro
+
+; Calls C from an interrupt, which may have come with any stack alignment and direction flag. Clobbers RBP.
+%macro call_c 1
+    mov rbp, rsp
+    and rsp, -16
+    cld
+    call %1
+    mov rsp, rbp
+%endmacro

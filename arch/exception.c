@@ -1,0 +1,86 @@
+#include "arch/exception.h"
+
+#include "arch/msr.h"
+#include "arch/x86.h"
+
+#define VECTOR_GENERAL_PROTECTION 13
+#define VECTOR_MACHINE_CHECK      18
+#define REGISTERS_PER_LINE        3
+
+/* In exception_entry.asm. */
+extern const uintptr_t exception_entries[EXCEPTION_VECTORS];
+bool unwindable_call(void (*body)(void *), void *context, uint64_t *unwind_rsp);
+extern const char unwindable_call_failed[];
+
+/* Firmware keeps the rest: it may have a debugger, or be a confidential guest that depends on them. */
+static const char *const fatal_vectors[EXCEPTION_VECTORS] = {
+    [0] = "#DE",  [4] = "#OF",  [5] = "#BR",  [6] = "#UD",  [7] = "#NM",  [8] = "#DF",  [10] = "#TS", [11] = "#NP",
+    [12] = "#SS", [13] = "#GP", [14] = "#PF", [16] = "#MF", [17] = "#AC", [18] = "#MC", [19] = "#XM", [21] = "#CP",
+};
+
+static struct catcher {
+    uint64_t unwind_rsp;
+    struct fault *fault; /* NULL while not in use */
+} catchers[CATCH_LEVELS];
+
+uintptr_t exception_entry(unsigned vector)
+{
+    return fatal_vectors[vector] ? exception_entries[vector] : 0;
+}
+
+bool exception_catch(enum catch_level level, void (*body)(void *), void *context, struct fault *fault)
+{
+    catchers[level].fault = fault;
+    bool finished = unwindable_call(body, context, &catchers[level].unwind_rsp);
+    catchers[level].fault = NULL;
+    return finished;
+}
+
+void exception_forget_visit(void)
+{
+    catchers[CATCH_VISIT].fault = NULL;
+}
+
+void exception_handle(struct exception_frame *frame)
+{
+    uint64_t resume = frame->vector == VECTOR_GENERAL_PROTECTION ? msr_fault_resume(frame->rip) : 0;
+    if (resume) {
+        frame->rip = resume;
+        return;
+    }
+    const struct catcher *catcher = &catchers[catchers[CATCH_VISIT].fault ? CATCH_VISIT : CATCH_RUN];
+    if (!catcher->fault->taken) {
+        *catcher->fault = (struct fault){true, *frame, read_cr2()};
+    }
+    /* Unwinding by IRET also unblocks NMIs, in case the fault came from their handler. */
+    frame->rip = (uintptr_t)unwindable_call_failed;
+    frame->rsp = catcher->unwind_rsp;
+}
+
+static void print_registers(const struct fault *fault, const struct out *out)
+{
+    static const char *const names[GENERAL_REGISTERS] = {"rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8",
+                                                         "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
+    const struct exception_frame *frame = &fault->frame;
+    out_printf(out, "fault: rip %016lx rsp %016lx cr2 %016lx\n", frame->rip, frame->rsp, fault->cr2);
+    for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
+        out_printf(out, "%s %-3s %016lx%s", i % REGISTERS_PER_LINE ? "" : "fault:", names[i], frame->registers[i],
+                   (i + 1) % REGISTERS_PER_LINE ? "" : "\n");
+    }
+}
+
+void exception_report(const struct fault *fault, const struct image *image, const struct out *out,
+                      struct outcome *outcome)
+{
+    const struct exception_frame *frame = &fault->frame;
+    const char *name = fatal_vectors[frame->vector];
+    char where[SYMBOL_TEXT_SIZE];
+    symbol_format(image, frame->rip, where);
+
+    out_printf(out, "fault: vector %lu (%s) at %s\n", frame->vector, name, where);
+    out_printf(out, "fault: error code 0x%lx, rflags 0x%lx, image at 0x%lx\n", frame->error_code, frame->rflags,
+               image->base);
+    print_registers(fault, out);
+    outcome_set(outcome, frame->vector == VECTOR_MACHINE_CHECK ? VERDICT_FAIL : VERDICT_ERROR,
+                "exception %lu (%s) at %s", frame->vector, name, where);
+}

@@ -1,0 +1,44 @@
+/* Turns an exception into a readable message, where firmware would dump its state and loop for ever. */
+#pragma once
+
+#include "lib/base/outcome.h"
+#include "lib/base/symbols.h"
+
+#define EXCEPTION_VECTORS 32
+#define GENERAL_REGISTERS 15 /* all but RSP */
+
+/* What exception_entry.asm and the CPU push. */
+struct exception_frame {
+    uint64_t registers[GENERAL_REGISTERS];
+    uint64_t vector, error_code;
+    uint64_t rip, cs, rflags, rsp, ss;
+};
+
+struct fault {
+    bool taken;
+    struct exception_frame frame;
+    uint64_t cr2;
+};
+
+/* An exception ends the visit if there is one, and otherwise the whole run. */
+enum catch_level {
+    CATCH_RUN,
+    CATCH_VISIT,
+    CATCH_LEVELS
+};
+
+/* Calls `body` under the probe's IDT. False if an exception cut it short; `fault` keeps the first one. */
+bool exception_catch(enum catch_level level, void (*body)(void *), void *context, struct fault *fault);
+
+/* After a visit whose CPU was reset and so never left exception_catch. */
+void exception_forget_visit(void);
+
+/* Prints the vector, the symbol and the registers, and sets the outcome. */
+void exception_report(const struct fault *fault, const struct image *image, const struct out *out,
+                      struct outcome *outcome);
+
+/* The entry point for a vector, or 0 for one that is left to firmware. */
+uintptr_t exception_entry(unsigned vector);
+
+/* Called by the entry points. */
+void exception_handle(struct exception_frame *frame);

@@ -1,0 +1,54 @@
+#include "arch/idt.h"
+
+#include "arch/exception.h"
+#include "arch/nmi.h"
+#include "lib/base/text.h"
+
+#define VECTOR_NMI 2
+
+/* Present, ring 0, interrupts off, and no IST: firmware has no TSS, so handlers stay on the interrupted stack. */
+#define GATE_INTERRUPT 0x8E00U
+
+#define OFFSET_LOW    BITS(15, 0)
+#define OFFSET_MIDDLE BITS(31, 16)
+#define OFFSET_HIGH   BITS(63, 32)
+
+static struct idt_gate gate_to(uintptr_t handler)
+{
+    uint16_t code_selector;
+    __asm__("mov %%cs, %0" : "=r"(code_selector));
+    return (struct idt_gate){
+        .offset_low = (uint16_t)field_get(handler, OFFSET_LOW),
+        .selector = code_selector,
+        .flags = GATE_INTERRUPT,
+        .offset_middle = (uint16_t)field_get(handler, OFFSET_MIDDLE),
+        .offset_high = (uint32_t)field_get(handler, OFFSET_HIGH),
+    };
+}
+
+static void idt_load(const struct idt_register *idtr)
+{
+    __asm__ volatile("lidt %0" : : "m"(*idtr) : "memory");
+}
+
+void idt_install(struct idt_copy *copy)
+{
+    __asm__ volatile("sidt %0" : "=m"(copy->original));
+    size_t bytes = min_u64(copy->original.limit + 1U, sizeof copy->gates);
+    memcpy(copy->gates, copy->original.base, bytes);
+    memset((char *)copy->gates + bytes, 0, sizeof copy->gates - bytes);
+
+    copy->gates[VECTOR_NMI] = gate_to((uintptr_t)nmi_entry);
+    for (unsigned vector = 0; vector < EXCEPTION_VECTORS; vector++) {
+        uintptr_t entry = exception_entry(vector);
+        if (entry) {
+            copy->gates[vector] = gate_to(entry);
+        }
+    }
+    idt_load(&(struct idt_register){sizeof copy->gates - 1, copy->gates});
+}
+
+void idt_remove(const struct idt_copy *copy)
+{
+    idt_load(&copy->original);
+}

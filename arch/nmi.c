@@ -1,0 +1,137 @@
+#include "arch/nmi.h"
+
+#include "arch/lvt.h"
+#include "arch/msr.h"
+#include "arch/x86.h"
+#include "lib/ibs/control.h"
+
+/* So many NMIs in a row with nothing to show would never let the interrupted code go on. */
+#define STORM_NMIS 4096U
+
+/* A linear congruential generator: nmi_entry.asm has the same. */
+#define RANDOM_MULTIPLIER 69069U
+#define RANDOM_TOP_BITS   BITS(31, 25)
+
+#define ASM_RELIES_ON(condition) _Static_assert(condition, "nmi_entry.asm relies on this")
+ASM_RELIES_ON(NMI_TAKE == 1 && NMI_TAKE_OP == 2);
+ASM_RELIES_ON(offsetof(struct nmi_state, idle_run) == 16 && offsetof(struct nmi_state, units[UNIT_OP].ctl) == 40);
+ASM_RELIES_ON(offsetof(struct sample, op.data4) == 64 && sizeof(struct sample) == 80);
+
+volatile struct nmi_state nmi_state;
+
+bool nmi_short_path_fits(const struct ibs_cpu *cpu)
+{
+    return cpu_has(cpu, CAP_RDWR_OP_CNT | CAP_BRN_TRGT) && !cpu_has(cpu, CAP_OP_DATA4) &&
+           !cpu_has_erratum(cpu, ERRATUM_718);
+}
+
+static uint64_t read_if_present(uint32_t msr)
+{
+    return cpu_has_msr(nmi_state.cpu, msr) ? msr_value(msr) : 0;
+}
+
+static void read_op(struct op_regs *op, uint64_t ctl)
+{
+    op->ctl = ctl;
+    op->rip = msr_value(MSR_OP_RIP);
+    op->data = msr_value(MSR_OP_DATA);
+    op->data2 = msr_value(MSR_OP_DATA2);
+    op->data3 = msr_value(MSR_OP_DATA3);
+    op->lin_addr = msr_value(MSR_DC_LINAD);
+    op->phys_addr = msr_value(MSR_DC_PHYSAD);
+    op->br_target = read_if_present(MSR_BR_TARGET);
+    op->data4 = read_if_present(MSR_OP_DATA4);
+}
+
+static void read_fetch(struct fetch_regs *fetch, uint64_t ctl)
+{
+    fetch->ctl = ctl;
+    fetch->lin_addr = msr_value(MSR_FETCH_LINAD);
+    fetch->phys_addr = msr_value(MSR_FETCH_PHYSAD);
+    fetch->extd_ctl = read_if_present(MSR_FETCH_EXTD_CTL);
+}
+
+/* A fixed period would lock onto one instruction of a loop. */
+static uint64_t random_op_count(void)
+{
+    nmi_state.random = nmi_state.random * RANDOM_MULTIPLIER + 1;
+    return field_make(field_get(nmi_state.random, RANDOM_TOP_BITS), OP_CTL_CUR_CNT_RANDOM);
+}
+
+void nmi_arm(enum ibs_unit unit, uint64_t count)
+{
+    const struct ibs_cpu *cpu = nmi_state.cpu;
+    uint64_t ctl = nmi_state.units[unit].ctl | count;
+    if (unit == UNIT_OP && !count && cpu_has(cpu, CAP_RDWR_OP_CNT)) {
+        ctl |= random_op_count();
+    }
+    if (unit == UNIT_OP && cpu_has_erratum(cpu, ERRATUM_718)) {
+        msr_write(MSR_OP_DATA3, 0);
+    }
+    if (unit == UNIT_FETCH && cpu_has_erratum(cpu, ERRATUM_FETCH_EDGE)) {
+        msr_write(MSR_FETCH_CTL, ctl & ~FETCH_CTL_EN);
+    }
+    msr_write(unit_layouts[unit].ctl_msr, ctl);
+}
+
+static bool drop_if_spoiled(enum ibs_unit unit, const struct sample *sample)
+{
+    bool spoiled = unit == UNIT_FETCH && !sample->fetch.lin_addr && cpu_has_erratum(nmi_state.cpu, ERRATUM_1197);
+    if (!spoiled || !nmi_state.drops_left) {
+        return false;
+    }
+    nmi_state.drops_left--;
+    nmi_state.empty++;
+    return true;
+}
+
+static bool take_record(enum ibs_unit unit)
+{
+    volatile struct nmi_unit *state = &nmi_state.units[unit];
+    struct sample *sample = state->next;
+    uint64_t ctl = sample == state->end ? 0 : msr_value(unit_layouts[unit].ctl_msr);
+    if (!(ctl & unit_layouts[unit].valid)) {
+        return false;
+    }
+    if (unit == UNIT_OP) {
+        read_op(&sample->op, ctl);
+    } else {
+        read_fetch(&sample->fetch, ctl);
+    }
+    sample->tsc = rdtsc();
+    if (!drop_if_spoiled(unit, sample)) {
+        state->next = sample + 1;
+    }
+    if (state->next != state->end) {
+        nmi_arm(unit, 0);
+    } else if (nmi_state.mode == NMI_TAKE_OP) {
+        nmi_state.mode = NMI_TAKE; /* the short path assumes that there is room */
+    }
+    return true;
+}
+
+bool nmi_take_records(void)
+{
+    bool fetch = take_record(UNIT_FETCH);
+    bool op = take_record(UNIT_OP);
+    return fetch || op;
+}
+
+void nmi_handle(void)
+{
+    enum nmi_mode mode = nmi_state.mode;
+    nmi_state.nmis++;
+    if ((mode == NMI_TAKE || mode == NMI_TAKE_OP) && nmi_take_records()) {
+        nmi_state.idle_run = 0;
+        return;
+    }
+    if (mode == NMI_STOPPING) {
+        nmi_state.late++;
+    } else {
+        nmi_state.empty++;
+    }
+    if (++nmi_state.idle_run == STORM_NMIS && mode != NMI_IGNORE) {
+        lvt_write(LVT_NMI | LVT_MASKED);
+        nmi_state.storm = true;
+    }
+}

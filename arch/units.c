@@ -1,0 +1,174 @@
+#include "arch/units.h"
+
+#include "arch/clock.h"
+#include "arch/msr.h"
+#include "arch/nmi.h"
+#include "lib/ibs/control.h"
+
+/* How many times a unit is told to stop before it counts as unable to. */
+#define HALT_ROUNDS 20U
+
+static struct units_state {
+    const struct ibs_cpu *cpu;
+    bool saved;
+    uint64_t ctl[UNIT_COUNT];
+    uint64_t ctl2[UNIT_COUNT];
+} units;
+
+void units_begin(const struct ibs_cpu *cpu)
+{
+    units = (struct units_state){.cpu = cpu};
+}
+
+static uint64_t read_if_present(uint32_t msr)
+{
+    return cpu_has_msr(units.cpu, msr) ? msr_value(msr) : 0;
+}
+
+static void write_if_present(uint32_t msr, uint64_t value)
+{
+    if (cpu_has_msr(units.cpu, msr)) {
+        msr_write(msr, value);
+    }
+}
+
+void units_save(void)
+{
+    for (size_t unit = 0; unit < UNIT_COUNT && !units.saved; unit++) {
+        units.ctl[unit] = read_if_present(unit_layouts[unit].ctl_msr);
+        units.ctl2[unit] = read_if_present(unit_layouts[unit].ctl2_msr);
+    }
+    units.saved = true;
+}
+
+static bool fail_access(uint32_t msr, const char *access, struct outcome *outcome)
+{
+    return outcome_set(outcome, VERDICT_FAIL,
+                       "CPUID advertises %s (MSR 0x%x), but %s it raises #GP. Suspect silicon or microcode",
+                       ibs_register_find(msr)->name, msr, access);
+}
+
+static bool write_and_prove(uint32_t msr, uint64_t value, uint64_t compared, struct outcome *outcome)
+{
+    if (!msr_write(msr, value)) {
+        return fail_access(msr, "writing", outcome);
+    }
+    uint64_t read_back = msr_value(msr);
+    return !((read_back ^ value) & compared) ||
+           outcome_set(outcome, VERDICT_FAIL,
+                       "%s (MSR 0x%x) drops writes: wrote 0x%lx, read 0x%lx. Suspect silicon or a hypervisor",
+                       ibs_register_find(msr)->name, msr, value, read_back);
+}
+
+/* The handler must not fault, so every register that it reads is tried here first. */
+static bool prove_readable(enum ibs_unit unit, struct outcome *outcome)
+{
+    uint32_t unit_cap = unit == UNIT_OP ? CAP_OP_SAM : CAP_FETCH_SAM;
+    for (size_t i = 0; i < ibs_register_count; i++) {
+        uint32_t msr = ibs_registers[i].msr;
+        uint64_t value;
+        if (ibs_registers[i].unit_cap == unit_cap && cpu_has_msr(units.cpu, msr) && !msr_read(msr, &value)) {
+            return fail_access(msr, "reading", outcome);
+        }
+    }
+    return true;
+}
+
+/* Fields that do not apply to an op keep what an earlier one left there. A part may refuse these writes. */
+static void clear_op_data(void)
+{
+    static const uint32_t writable[] = {MSR_OP_DATA,  MSR_OP_DATA2,  MSR_OP_DATA3,
+                                        MSR_DC_LINAD, MSR_DC_PHYSAD, MSR_BR_TARGET};
+    for (size_t i = 0; i < COUNT_OF(writable); i++) {
+        write_if_present(writable[i], 0);
+    }
+}
+
+/* CTL2 comes before En, as in FreeBSD. In Linux's order a part without Dis could take an unfiltered sample. */
+bool units_prepare(const struct ibs_event *event, struct outcome *outcome)
+{
+    const struct unit_layout *layout = &unit_layouts[event->unit];
+    uint64_t settings = control_ctl(units.cpu, event) & layout->settings;
+    if (!prove_readable(event->unit, outcome) ||
+        !write_and_prove(layout->ctl_msr, settings, layout->settings, outcome)) {
+        return false;
+    }
+    if (event->unit == UNIT_OP) {
+        clear_op_data();
+    }
+    if (!cpu_has_msr(units.cpu, layout->ctl2_msr)) {
+        return true;
+    }
+    uint64_t filters = control_ctl2(event);
+    if (cpu_has(units.cpu, CAP_DIS) && !write_and_prove(layout->ctl2_msr, filters | CTL2_DIS, CTL2_DIS, outcome)) {
+        return false;
+    }
+    return write_and_prove(layout->ctl2_msr, filters, filters | CTL2_DIS, outcome);
+}
+
+/* The first step of a stop, where the CPU has or needs one. */
+static void begin_halt(enum ibs_unit unit)
+{
+    const struct unit_layout *layout = &unit_layouts[unit];
+    uint64_t ctl = read_if_present(layout->ctl_msr);
+    if (!(ctl & layout->enable)) {
+        return;
+    }
+    if (cpu_has(units.cpu, CAP_DIS)) {
+        /* Unlike a write to CTL, this cannot erase a Val that hardware is just setting. */
+        msr_write(layout->ctl2_msr, msr_value(layout->ctl2_msr) | CTL2_DIS);
+    } else if (cpu_has_erratum(units.cpu, ERRATUM_420)) {
+        msr_write(layout->ctl_msr, layout->enable);
+    }
+}
+
+uint32_t units_busy(void)
+{
+    for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
+        const struct unit_layout *layout = &unit_layouts[unit];
+        if (read_if_present(layout->ctl_msr) & (layout->enable | layout->valid)) {
+            return layout->ctl_msr;
+        }
+    }
+    return 0;
+}
+
+bool units_halt(struct outcome *outcome)
+{
+    begin_halt(UNIT_FETCH);
+    begin_halt(UNIT_OP);
+    if (cpu_has(units.cpu, CAP_DIS)) {
+        clock_wait_us(LATE_NMI_US);
+    }
+    /* An op that is already tagged may still set Val and interrupt, so repeat until a whole wait is quiet. */
+    uint32_t busy = 0;
+    for (unsigned round = 0; round < HALT_ROUNDS; round++) {
+        uint64_t nmis_before = nmi_state.nmis;
+        write_if_present(MSR_FETCH_CTL, 0);
+        write_if_present(MSR_OP_CTL, 0);
+        clock_wait_us(LATE_NMI_US);
+        busy = units_busy();
+        if (!busy && nmi_state.nmis == nmis_before) {
+            return true;
+        }
+    }
+    if (busy) {
+        return outcome_set(outcome, VERDICT_FAIL,
+                           "a unit will not stop: %s reads 0x%lx after %u writes of 0. Its LVT entry is left masked. "
+                           "Suspect silicon",
+                           ibs_register_find(busy)->name, msr_value(busy), HALT_ROUNDS);
+    }
+    return outcome_set(outcome, VERDICT_FAIL,
+                       "a unit will not stop: NMIs still come %u us after it was disabled. Its LVT entry is left "
+                       "masked. Suspect silicon, or another source of NMIs",
+                       HALT_ROUNDS * LATE_NMI_US);
+}
+
+void units_restore(void)
+{
+    for (size_t unit = 0; unit < UNIT_COUNT && units.saved; unit++) {
+        const struct unit_layout *layout = &unit_layouts[unit];
+        write_if_present(layout->ctl_msr, units.ctl[unit] & (layout->settings | layout->count));
+        write_if_present(layout->ctl2_msr, units.ctl2[unit]);
+    }
+}

@@ -1,0 +1,25 @@
+/* The control registers of the visited CPU's IBS units: saving, proving, halting and restoring them. */
+#pragma once
+
+#include "lib/ibs/event.h"
+
+/* Linux and FreeBSD allow 50 us for an NMI that is already on its way. That is no specification, so double it. */
+#define LATE_NMI_US 100U
+
+/* Begins a visit. It touches no register. */
+void units_begin(const struct ibs_cpu *cpu);
+
+/* Call it before the first write to an IBS register. */
+void units_save(void);
+
+/* The CTL register of a unit that is enabled or holds a record, or 0. */
+uint32_t units_busy(void);
+
+/* Writes the event's settings, with En clear. FAIL if a register of its unit faults or drops the write. */
+bool units_prepare(const struct ibs_event *event, struct outcome *outcome);
+
+/* Stops both units and waits until they are quiet. FAIL if they never are. */
+bool units_halt(struct outcome *outcome);
+
+/* Puts back what units_save found, but never En or Val: nothing would be there to take the NMI. */
+void units_restore(void);

@@ -1,0 +1,85 @@
+/* Single x86-64 instructions. */
+#pragma once
+
+#include "lib/ibs/cpu.h"
+
+#define RFLAGS_IF BIT(9)
+
+#define DEFINE_CONTROL_REGISTER(name)                                                                                  \
+    static inline uint64_t read_##name(void)                                                                           \
+    {                                                                                                                  \
+        uint64_t value;                                                                                                \
+        __asm__ volatile("mov %%" #name ", %0" : "=r"(value));                                                         \
+        return value;                                                                                                  \
+    }                                                                                                                  \
+    static inline void write_##name(uint64_t value)                                                                    \
+    {                                                                                                                  \
+        __asm__ volatile("mov %0, %%" #name : : "r"(value) : "memory");                                                \
+    }
+
+DEFINE_CONTROL_REGISTER(cr0)
+DEFINE_CONTROL_REGISTER(cr2)
+DEFINE_CONTROL_REGISTER(cr3)
+DEFINE_CONTROL_REGISTER(cr4)
+
+#define EDX_HALF BITS(63, 32) /* of a value that an instruction takes or gives in EDX:EAX */
+
+static inline struct cpuid_regs cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    struct cpuid_regs regs;
+    __asm__ volatile("cpuid"
+                     : "=a"(regs.eax), "=b"(regs.ebx), "=c"(regs.ecx), "=d"(regs.edx)
+                     : "a"(leaf), "c"(subleaf));
+    return regs;
+}
+
+static inline uint64_t rdtsc(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
+    return field_make(high, EDX_HALF) | low;
+}
+
+static inline uint64_t xgetbv(uint32_t index)
+{
+    uint32_t low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(index));
+    return field_make(high, EDX_HALF) | low;
+}
+
+static inline void xsetbv(uint32_t index, uint64_t value)
+{
+    __asm__ volatile("xsetbv" : : "c"(index), "a"((uint32_t)value), "d"((uint32_t)field_get(value, EDX_HALF)));
+}
+
+static inline void wbinvd(void)
+{
+    __asm__ volatile("wbinvd" : : : "memory");
+}
+
+static inline uint32_t port_read32(uint16_t port)
+{
+    uint32_t value;
+    __asm__ volatile("inl %1, %0" : "=a"(value) : "d"(port));
+    return value;
+}
+
+static inline void port_write32(uint16_t port, uint32_t value)
+{
+    __asm__ volatile("outl %0, %1" : : "a"(value), "d"(port));
+}
+
+/* Returns the flags for interrupts_restore. */
+static inline uint64_t interrupts_disable(void)
+{
+    uint64_t rflags;
+    __asm__ volatile("pushfq; pop %0; cli" : "=r"(rflags) : : "memory");
+    return rflags;
+}
+
+static inline void interrupts_restore(uint64_t rflags)
+{
+    if (rflags & RFLAGS_IF) {
+        __asm__ volatile("sti" : : : "memory");
+    }
+}

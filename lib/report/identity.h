@@ -1,0 +1,21 @@
+/* The identity block: which machine a log comes from. */
+#pragma once
+
+#include "lib/machine.h"
+
+#define FIRMWARE_TEXT_SIZE 128
+
+struct identity {
+    struct cpuid_words words;
+    char brand[BRAND_SIZE];
+    uint32_t microcode;
+    bool virtual_machine;
+    char hypervisor[VENDOR_SIZE];
+    char board[FIRMWARE_TEXT_SIZE];
+    char firmware[FIRMWARE_TEXT_SIZE];
+};
+
+void identity_print(const struct identity *identity, const struct machine *machine, const struct out *out);
+
+/* UNSUPPORTED, with the reason and what to try, if the boot CPU has no IBS. */
+bool identity_has_ibs(const struct identity *identity, const struct ibs_cpu *cpu, struct outcome *outcome);
