@@ -75,9 +75,9 @@ static inline bool cpu_has(const struct ibs_cpu *cpu, uint32_t caps)
     return (cpu->caps & caps) == caps;
 }
 
-static inline bool cpu_has_erratum(const struct ibs_cpu *cpu, uint32_t errata)
+static inline bool cpu_has_erratum(const struct ibs_cpu *cpu, uint32_t any_of)
 {
-    return (cpu->errata & errata) != 0;
+    return (cpu->errata & any_of) != 0;
 }
 
 /* L2Miss, SwPf, OpMemWidth, OpDcMissOpenMemReqs and TlbRefillLat, which no capability bit announces. */
