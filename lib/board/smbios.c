@@ -1,0 +1,128 @@
+#include "lib/board/smbios.h"
+
+#include "lib/base/out.h"
+
+#define TABLE_BYTES_MAX MIB /* no more of a table is read */
+#define STRING_SIZE     65
+
+#define TYPE_BIOS      0
+#define TYPE_SYSTEM    1
+#define TYPE_BASEBOARD 2
+#define TYPE_END       127
+
+/* Offsets in a structure. Each of the last four holds the number of one of the strings that follow it. */
+#define FIELD_TYPE         0
+#define FIELD_LENGTH       1
+#define HEADER_BYTES       4
+#define FIELD_MAKER        4
+#define FIELD_PRODUCT      5
+#define FIELD_BIOS_VERSION 5
+#define FIELD_BIOS_DATE    8
+
+struct __attribute__((packed)) entry_point_2 {
+    char anchor[4];
+    uint8_t other_fields[18];
+    uint16_t table_bytes;
+    uint32_t table_address;
+};
+
+struct __attribute__((packed)) entry_point_3 {
+    char anchor[5];
+    uint8_t other_fields[7];
+    uint32_t table_bytes; /* at most */
+    uint64_t table_address;
+};
+
+/* A table, or one structure with its strings. Empty if there is none. */
+struct span {
+    const uint8_t *start;
+    size_t bytes;
+};
+
+static struct span view_table(const struct physical_memory *memory, uint64_t address, uint64_t bytes)
+{
+    bytes = min_u64(bytes, TABLE_BYTES_MAX);
+    const uint8_t *start = physical_view(memory, address, bytes);
+    return (struct span){start, start ? bytes : 0};
+}
+
+static struct span find_table(const struct physical_memory *memory, uint64_t entry_point)
+{
+    const struct entry_point_3 *wide = physical_view(memory, entry_point, sizeof *wide);
+    if (wide && memcmp(wide->anchor, "_SM3_", sizeof wide->anchor) == 0) {
+        return view_table(memory, wide->table_address, wide->table_bytes);
+    }
+    const struct entry_point_2 *narrow = physical_view(memory, entry_point, sizeof *narrow);
+    if (narrow && memcmp(narrow->anchor, "_SM_", sizeof narrow->anchor) == 0) {
+        return view_table(memory, narrow->table_address, narrow->table_bytes);
+    }
+    return (struct span){0};
+}
+
+/* The size of the structure that starts `rest`, up to the two zeros that end its strings. 0 if it is damaged. */
+static size_t structure_bytes(struct span rest)
+{
+    if (rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
+        return 0;
+    }
+    for (size_t last = rest.start[FIELD_LENGTH] + 1U; last < rest.bytes; last++) {
+        if (!rest.start[last - 1] && !rest.start[last]) {
+            return last + 1;
+        }
+    }
+    return 0;
+}
+
+static struct span find_structure(struct span rest, uint8_t type)
+{
+    for (size_t bytes; (bytes = structure_bytes(rest)) && rest.start[FIELD_TYPE] != TYPE_END;) {
+        if (rest.start[FIELD_TYPE] == type) {
+            return (struct span){rest.start, bytes};
+        }
+        rest = (struct span){rest.start + bytes, rest.bytes - bytes};
+    }
+    return (struct span){0};
+}
+
+/* Adds the string that a field names, if it has one, after a space. */
+static void append_string(struct span structure, size_t field, char *text, size_t size)
+{
+    if (!structure.bytes || field >= structure.start[FIELD_LENGTH] || !structure.start[field]) {
+        return;
+    }
+    const char *next = (const char *)structure.start + structure.start[FIELD_LENGTH];
+    for (unsigned number = 1; number < structure.start[field] && *next; number++) {
+        next += text_length(next) + 1;
+    }
+    char clean[STRING_SIZE];
+    text_copy_clean(clean, sizeof clean, next, text_length(next));
+    text_append(text, size, "%s%s", text[0] && clean[0] ? " " : "", clean);
+}
+
+/* False, having written "unknown", if both strings are missing. */
+static bool read_pair(struct span structure, size_t first_field, size_t second_field, char *text, size_t size)
+{
+    text[0] = '\0';
+    append_string(structure, first_field, text, size);
+    append_string(structure, second_field, text, size);
+    if (!text[0]) {
+        text_format(text, size, "unknown");
+        return false;
+    }
+    return true;
+}
+
+/* The baseboard comes first: on a bare board, the system's strings are often the BIOS vendor's placeholders. */
+void smbios_read_board(const struct physical_memory *memory, uint64_t entry_point, char *text, size_t size)
+{
+    struct span table = find_table(memory, entry_point);
+    if (!read_pair(find_structure(table, TYPE_BASEBOARD), FIELD_MAKER, FIELD_PRODUCT, text, size)) {
+        read_pair(find_structure(table, TYPE_SYSTEM), FIELD_MAKER, FIELD_PRODUCT, text, size);
+    }
+}
+
+void smbios_read_bios(const struct physical_memory *memory, uint64_t entry_point, char *text, size_t size)
+{
+    struct span bios = find_structure(find_table(memory, entry_point), TYPE_BIOS);
+    read_pair(bios, FIELD_BIOS_VERSION, FIELD_BIOS_DATE, text, size);
+}

@@ -1,0 +1,184 @@
+#include "lib/board/srat.h"
+
+#define FIRST_ENTRY_OFFSET (sizeof(struct acpi_header) + 12) /* after reserved bytes */
+#define ENTRY_ENABLED      BIT(0)
+
+/* Before this revision a node's number has 8 bits in the first two kinds of entry, and the rest may be junk. */
+#define WIDE_NODES_FROM_REVISION 2
+
+enum entry_type {
+    ENTRY_APIC,
+    ENTRY_MEMORY,
+    ENTRY_X2APIC,
+};
+
+struct __attribute__((packed)) entry_header {
+    uint8_t type;
+    uint8_t length;
+};
+
+struct __attribute__((packed)) apic_entry {
+    struct entry_header header;
+    uint8_t node_low;
+    uint8_t apic_id;
+    uint32_t flags;
+    uint32_t node_high; /* in place, above a byte that is not part of it */
+    uint32_t clock_domain;
+};
+
+struct __attribute__((packed)) memory_entry {
+    struct entry_header header;
+    uint32_t node;
+    uint16_t reserved_1;
+    uint64_t start;
+    uint64_t bytes;
+    uint32_t reserved_2;
+    uint32_t flags;
+    uint64_t reserved_3;
+};
+
+struct __attribute__((packed)) x2apic_entry {
+    struct entry_header header;
+    uint16_t reserved_1;
+    uint32_t node;
+    uint32_t apic_id;
+    uint32_t flags;
+    uint32_t clock_domain;
+    uint32_t reserved_2;
+};
+
+struct reader {
+    struct board *board;
+    struct node_map *map;
+    uint32_t node_mask;
+};
+
+bool node_map_has(const struct node_map *map, uint32_t node)
+{
+    for (size_t i = 0; i < map->node_count; i++) {
+        if (map->nodes[i] == node) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* This and the readers below return NULL, or the damage. */
+static const char *add_node(struct node_map *map, uint32_t node)
+{
+    if (node == NODE_UNKNOWN) {
+        return "an entry has no valid node";
+    }
+    if (node_map_has(map, node)) {
+        return NULL;
+    }
+    if (map->node_count == NODES_MAX) {
+        return "it has more than 256 nodes";
+    }
+    map->nodes[map->node_count++] = node;
+    return NULL;
+}
+
+static const char *add_cpu(const struct reader *reader, uint32_t apic_id, uint32_t node)
+{
+    for (unsigned i = 0; i < reader->board->cpu_count; i++) {
+        struct board_cpu *cpu = &reader->board->cpus[i];
+        if (cpu->apic_id != apic_id) {
+            continue;
+        }
+        if (cpu->node != NODE_UNKNOWN && cpu->node != node) {
+            return "it puts one CPU in two nodes";
+        }
+        cpu->node = node;
+    }
+    return add_node(reader->map, node);
+}
+
+static const char *read_apic(const struct reader *reader, const void *raw)
+{
+    const struct apic_entry *entry = raw;
+    uint32_t node = ((entry->node_high & ~(uint32_t)UINT8_MAX) | entry->node_low) & reader->node_mask;
+    return entry->flags & ENTRY_ENABLED ? add_cpu(reader, entry->apic_id, node) : NULL;
+}
+
+static const char *read_x2apic(const struct reader *reader, const void *raw)
+{
+    const struct x2apic_entry *entry = raw;
+    return entry->flags & ENTRY_ENABLED ? add_cpu(reader, entry->apic_id, entry->node) : NULL;
+}
+
+static const char *read_memory(const struct reader *reader, const void *raw)
+{
+    const struct memory_entry *entry = raw;
+    struct node_map *map = reader->map;
+    struct node_range added = {{entry->start, entry->start + entry->bytes}, entry->node & reader->node_mask};
+    if (!(entry->flags & ENTRY_ENABLED) || !entry->bytes) {
+        return NULL;
+    }
+    if (added.range.end < added.range.start) {
+        return "a memory range runs past the last address";
+    }
+    for (size_t i = 0; i < map->range_count; i++) {
+        const struct node_range *other = &map->ranges[i];
+        if (other->node != added.node && other->range.start < added.range.end && added.range.start < other->range.end) {
+            return "it puts the same memory in two nodes";
+        }
+    }
+    if (map->range_count == NODE_RANGES_MAX) {
+        return "it has more than 512 memory ranges";
+    }
+    map->ranges[map->range_count++] = added;
+    return add_node(map, added.node);
+}
+
+static const char *read_entry(const struct reader *reader, const struct entry_header *entry)
+{
+    static const struct {
+        size_t bytes;
+        const char *(*read)(const struct reader *reader, const void *raw);
+    } kinds[] = {
+        [ENTRY_APIC] = {sizeof(struct apic_entry), read_apic},
+        [ENTRY_MEMORY] = {sizeof(struct memory_entry), read_memory},
+        [ENTRY_X2APIC] = {sizeof(struct x2apic_entry), read_x2apic},
+    };
+    if (entry->type >= COUNT_OF(kinds)) {
+        return NULL;
+    }
+    return entry->length < kinds[entry->type].bytes ? "an entry is too short" : kinds[entry->type].read(reader, entry);
+}
+
+static const char *read_entries(const struct acpi_header *table, struct board *board, struct node_map *map)
+{
+    struct reader reader = {board, map, table->revision >= WIDE_NODES_FROM_REVISION ? UINT32_MAX : UINT8_MAX};
+    const char *damage = table->length < FIRST_ENTRY_OFFSET ? "it is shorter than its header" : NULL;
+    for (size_t at = FIRST_ENTRY_OFFSET; at < table->length && !damage;) {
+        const struct entry_header *entry = (const void *)((const uint8_t *)table + at);
+        size_t left = table->length - at;
+        if (left < sizeof *entry || entry->length < sizeof *entry || entry->length > left) {
+            return "an entry's length is impossible";
+        }
+        damage = read_entry(&reader, entry);
+        at += entry->length;
+    }
+    return damage;
+}
+
+static void forget_nodes(struct board *board, struct node_map *map)
+{
+    map->range_count = 0;
+    map->node_count = 0;
+    for (unsigned i = 0; i < board->cpu_count; i++) {
+        board->cpus[i].node = NODE_UNKNOWN;
+    }
+}
+
+const char *srat_read(const struct acpi_header *table, struct board *board, struct node_map *map)
+{
+    forget_nodes(board, map);
+    const char *damage = table ? read_entries(table, board, map) : NULL;
+    if (damage) {
+        forget_nodes(board, map);
+    }
+    board->node_count = (unsigned)map->node_count;
+    return damage;
+}

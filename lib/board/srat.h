@@ -1,0 +1,34 @@
+/* The ACPI System Resource Affinity Table: the node of each CPU and of each range of memory. */
+#pragma once
+
+#include "lib/board/acpi.h"
+#include "lib/board/board.h"
+
+#define NODES_MAX       256U
+#define NODE_RANGES_MAX 512U
+
+struct memory_range {
+    uint64_t start;
+    uint64_t end; /* one past the last byte */
+};
+
+struct node_range {
+    struct memory_range range;
+    uint32_t node;
+};
+
+/* Empty without a usable SRAT. */
+struct node_map {
+    struct node_range ranges[NODE_RANGES_MAX];
+    size_t range_count;
+    uint32_t nodes[NODES_MAX]; /* each that has a CPU or memory, in the table's order */
+    size_t node_count;
+};
+
+/*
+ * Fills the map, the board's node_count and each CPU's node from a table that acpi_find returned, or from none (NULL).
+ * Returns NULL, or what is wrong with the table; it then counts as absent.
+ */
+const char *srat_read(const struct acpi_header *table, struct board *board, struct node_map *map);
+
+bool node_map_has(const struct node_map *map, uint32_t node);
