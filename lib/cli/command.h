@@ -5,6 +5,8 @@
 
 #define SAMPLES_DEFAULT      200U
 #define SAMPLES_MAX          1000000U /* per CPU */
+#define REPEAT_MAX           1000000U
+#define COMMAND_WORDS_MAX    64U
 #define OP_PERIOD_DEFAULT    8192U
 #define FETCH_PERIOD_DEFAULT 2048U
 
@@ -46,6 +48,7 @@ struct check_options {
 struct command {
     enum command_kind kind;
     const char *text; /* the line, normalised to printable ASCII, for the log */
+    unsigned line;    /* in ibsprobe.cfg, or 0 */
     const char *cpus; /* -C, or NULL */
     uint32_t require; /* --require, as capability bits */
     enum then then;
@@ -55,5 +58,11 @@ struct command {
     struct check_options check;   /* likewise */
 };
 
-/* A bad word is an ERROR that names it and says what is allowed. `text` is left for the caller to set. */
-bool command_parse(const char *const *words, size_t count, struct command *command, struct outcome *outcome);
+/*
+ * Reads at most COMMAND_WORDS_MAX words, and lowers their case, but for paths and the names of options. A bad word is
+ * an ERROR that names it and says what is allowed. `text` and `line` are left for the caller to set.
+ */
+bool command_parse(char *const *words, size_t count, struct command *command, struct outcome *outcome);
+
+/* As it is typed; "the default run" has no word of its own. */
+const char *command_name(enum command_kind kind);

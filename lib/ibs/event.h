@@ -1,7 +1,7 @@
 /* What one unit is asked to sample, spelled as in perf: ibs_op/strmst=1,cnt_ctl=1/. */
 #pragma once
 
-#include "lib/base/outcome.h"
+#include "lib/base/parse.h"
 #include "lib/ibs/sample.h"
 
 #define EVENT_TEXT_SIZE 128
@@ -22,8 +22,17 @@ struct ibs_event {
 /* Reads one event. Its period stays 0 unless a term gives it. A bad one is an ERROR that says what is allowed. */
 bool event_parse(const char *text, struct ibs_event *event, struct outcome *outcome);
 
+/* Takes the first event of a comma-separated list off `rest`, as span_cut does, and reads it as event_parse does. */
+bool event_parse_next(struct span *rest, struct ibs_event *event, struct outcome *outcome);
+
+/* Rounds down to PERIOD_STEP. A period outside the range of the event's unit is an ERROR that gives the range. */
+bool event_set_period(struct ibs_event *event, struct span period, struct outcome *outcome);
+
 /* Spells the event, without its period, so that event_parse reads it back. Returns `text`. */
 const char *event_format(const struct ibs_event *event, char text[EVENT_TEXT_SIZE]);
 
 /* UNSUPPORTED, naming the capability and its bit, if the CPU lacks the unit, a term or a period this long. */
 bool event_supported(const struct ibs_event *event, const struct ibs_cpu *cpu, struct outcome *outcome);
+
+/* Prints the units and their terms, for `list`. */
+void event_list(const struct out *out);

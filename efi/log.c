@@ -1,0 +1,123 @@
+#include "efi/log.h"
+
+#include "efi/files.h"
+#include "lib/base/bits.h"
+#include "lib/base/text.h"
+#include "lib/cli/script.h"
+
+#define RESULTS_FOLDER    "results"
+#define NUMBER_DIGITS     4
+#define NUMBER_DIGITS_MAX 5 /* a longer number is someone's date, not one of ours */
+#define DECIMAL           10
+#define PENDING_BYTES     (64 * KIB)
+
+static struct {
+    struct file file;
+    unsigned number;
+    uint64_t saved_bytes;
+    char pending[PENDING_BYTES];
+    size_t pending_bytes;
+    bool within_line;
+    const struct out *notes; /* NULL before log_open, and after its one note */
+    struct outcome outcome;
+} saved_log;
+
+/* Numbers only rise, so that they keep their order in time when older results are deleted. */
+static void note_highest_number(void *context, const CHAR16 *name)
+{
+    unsigned *highest = context;
+    unsigned number = 0;
+    size_t digits = 0;
+    for (; digits < NUMBER_DIGITS_MAX && name[digits] >= '0' && name[digits] <= '9'; digits++) {
+        number = number * DECIMAL + name[digits] - '0';
+    }
+    if (digits >= NUMBER_DIGITS && (name[digits] == '.' || name[digits] == '-') && number > *highest) {
+        *highest = number;
+    }
+}
+
+static void save_pending(void)
+{
+    struct file *file = &saved_log.file;
+    if (file->handle) {
+        if (file_write_at(file, saved_log.saved_bytes, saved_log.pending, saved_log.pending_bytes,
+                          &saved_log.outcome) &&
+            file_flush(file, &saved_log.outcome)) {
+            saved_log.saved_bytes += saved_log.pending_bytes;
+        } else if (saved_log.saved_bytes) {
+            file_abandon(file);
+        } else {
+            file_discard(file);
+        }
+    }
+    saved_log.pending_bytes = 0;
+}
+
+void log_write(const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (saved_log.pending_bytes == PENDING_BYTES) {
+            save_pending();
+        }
+        saved_log.pending[saved_log.pending_bytes++] = text[i];
+        saved_log.within_line = text[i] != '\n';
+    }
+}
+
+static void note_failure(void)
+{
+    const struct out *notes = saved_log.notes;
+    if (notes && saved_log.outcome.verdict != VERDICT_PASS && !saved_log.within_line) {
+        saved_log.notes = NULL;
+        char note[CAUSE_SIZE];
+        text_format(note, sizeof note, "%s: %s", saved_log.saved_bytes ? "log cut off" : "no log",
+                    saved_log.outcome.cause);
+        out_wrapped(notes, "note: ", note);
+    }
+}
+
+void log_flush(void)
+{
+    if (saved_log.file.handle && saved_log.pending_bytes) {
+        save_pending();
+    }
+    note_failure();
+}
+
+void log_open(const struct out *notes)
+{
+    saved_log.notes = notes;
+    folder_visit(RESULTS_FOLDER, note_highest_number, &saved_log.number);
+    char path[FILE_PATH_SIZE];
+    text_format(path, sizeof path, RESULTS_FOLDER "/%0*u.log", NUMBER_DIGITS, ++saved_log.number);
+    file_create(&saved_log.file, path, false, &saved_log.outcome);
+    log_flush(); /* a full volume shows only now */
+    if (saved_log.file.handle) {
+        out_printf(notes, "saved: %s\n", path);
+    }
+}
+
+const char *log_capture_path(void)
+{
+    static char path[FILE_PATH_SIZE];
+    for (unsigned capture = 1; saved_log.file.handle && capture <= SCRIPT_COMMANDS_MAX; capture++) {
+        text_format(path, sizeof path, RESULTS_FOLDER "/%0*u", NUMBER_DIGITS, saved_log.number);
+        if (capture > 1) {
+            text_append(path, sizeof path, "-%u", capture);
+        }
+        text_append(path, sizeof path, ".data");
+        if (!file_exists(path)) {
+            return path;
+        }
+    }
+    return NULL;
+}
+
+void log_close(void)
+{
+    saved_log.notes = NULL;
+    log_flush();
+    if (saved_log.file.handle) {
+        file_close(&saved_log.file, &saved_log.outcome);
+    }
+}

@@ -1,0 +1,19 @@
+/* A copy of the console's text, saved in the results folder under the next free number. */
+#pragma once
+
+#include "lib/base/out.h"
+
+/* Takes all text from the first line on. It calls the firmware only once 64 KiB have come since the last flush. */
+void log_write(const char *text, size_t length);
+
+/* Prints `saved: PATH`. If the log cannot be saved, now or later, it prints one `note:` to `notes`, which must last. */
+void log_open(const struct out *notes);
+
+/* Puts the text so far on the medium. Cheap when there is none. */
+void log_flush(void);
+
+/* A free name for a capture beside the log: results/0001.data, then results/0001-2.data. NULL with no log. */
+const char *log_capture_path(void);
+
+/* Saves the rest, and prints nothing: the verdict stays the last line. */
+void log_close(void);
