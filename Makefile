@@ -10,7 +10,7 @@ endif
 NASM ?= nasm
 
 WARNINGS    := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
-BASE_CFLAGS := -std=c11 -g -I. -ffile-prefix-map=$(CURDIR)=. $(WARNINGS)
+BASE_CFLAGS := -std=c11 -g -I. "-ffile-prefix-map=`pwd`=." $(WARNINGS)
 
 # No -g: nasm would record the absolute path of each source, and builds in two folders would differ.
 ASSEMBLE := $(NASM) -f elf64 -I./ -Werror --reproducible
@@ -34,6 +34,9 @@ objects = $(patsubst %,$(BUILD)/obj/$1/%.o,$2)
 # $(call step,VERB) starts a recipe line: it prints one short line, or with V=1 the whole command.
 step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
 
+# $(call take_as_text,VARIABLES): hands them to recipes in the environment, so neither make nor a shell evaluates them.
+take_as_text = $(foreach name,$1,$(eval override export $(name) := $$(value $(name))))
+
 # $(eval $(call flavour,NAME,VARIABLE)): one way to compile the tree. VARIABLE names the compiler and its flags.
 define flavour
 $(BUILD)/obj/$1/%.c.o: %.c $(BUILD)/stamp/$2
@@ -53,7 +56,7 @@ SOURCES      := $(call find,lib arch efi host tests,%.c %.asm)
 ASM_INCLUDES := $(call find,lib arch efi tests,%.inc)
 LIB_SOURCES  := $(filter lib/%,$(SOURCES))
 
-include efi/build.mk efi/image/build.mk host/build.mk tests/build.mk .ci/build.mk
+include efi/build.mk efi/image/build.mk host/build.mk host/install.mk tests/build.mk .ci/build.mk
 -include $(call find,$(BUILD)/obj,%.d)
 
 clean: ## remove everything that was built

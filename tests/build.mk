@@ -32,3 +32,18 @@ BENCHMARKS := $(sort $(shell sed -n 's/^\(bench-[a-z-]*\):.*/\1/p' /dev/null $(w
 # One at a time, whatever -j says, or they would measure each other.
 bench: ## every benchmark, each beside its peer
 	@status=0; for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || status=1; done; exit $$status
+
+# The same tests on other builds, each in a folder of its own.
+
+.PHONY: test-ubsan coverage stack
+
+# There is no runtime to report to, so undefined behaviour is an invalid opcode, which the probe reports by symbol.
+test-ubsan: ## the QEMU tests on a probe built with UBSan in trap mode
+	@$(MAKE) BUILD=$(BUILD)/ubsan PROBE_CFLAGS='-fsanitize=undefined -fsanitize-undefined-trap-on-error' test-qemu \
+	    ONLY='$(or $(ONLY),$(filter-out tests/qemu/install.sh,$(QEMU_TESTS)))'
+
+coverage: ## the lines of lib/ that the unit tests and host scripts run; the report is build/coverage/index.html
+	@rm -f $(call find,$(BUILD)/coverage/obj,%.gcda)
+	@$(MAKE) BUILD=$(BUILD)/coverage CC=gcc UNIT_CFLAGS='--coverage -O0' test-unit test-host
+	@gcovr --root . --filter lib/ --txt --html-details $(BUILD)/coverage/index.html --object-directory . \
+	    $(BUILD)/coverage/obj/unit

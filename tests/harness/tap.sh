@@ -50,7 +50,7 @@ has() {
 
 # lacks FILE ERE
 lacks() {
-    [[ -f $1 ]] || fail "there is no $1" || return
+    [[ -e $1 ]] || fail "there is no $1" || return
     ! grep -aE -m 3 -e "$2" "$1" || fail "no line of $1 should match: $2"
 }
 

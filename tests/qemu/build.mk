@@ -8,10 +8,24 @@ LAUNCHER_FILES := $(addprefix $(BUILD)/,ibsprobe.img model.efi qemu-flags.sh)
 $(BUILD)/qemu-flags.sh: tests/model/qemu-flags.sh
 	$(call step,COPY) cp $< $@
 
-# These reach the launcher through the environment, so that neither make nor a shell evaluates what the user typed.
-$(foreach name,ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT,$(eval override export $(name) := $$(value $(name))))
+$(call take_as_text,ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB)
 
-run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT
+run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB
 	@IBSPROBE_DATA=$(BUILD) host/ibsprobe-qemu --output $(BUILD)/run $${CPU:+--cpu "$$CPU"} $${SMP:+--smp "$$SMP"} \
 	    $${SOCKETS:+--sockets "$$SOCKETS"} $${MEMORY:+--memory "$$MEMORY"} $${LIMIT:+--seconds "$$LIMIT"} \
-	    --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
+	    $${GDB:+--gdb} --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
+
+# Programs that start the probe in an unusual state of the firmware. They use gnu-efi's library, as the probe does not.
+LOADERS := load_high stopwatch
+
+$(LOADERS:%=$(BUILD)/loader/%.elf): $(BUILD)/loader/%.elf: $(call objects,loader,tests/qemu/loader/%.c) \
+    $(call objects,loader,tests/qemu/loader/loader.c) linker.ld
+	$(call step,LD) $(EFI_LINK) $(GNU_EFI_LIB)/libefi.a
+
+$(BUILD)/loader/%.efi: $(BUILD)/loader/%.elf
+	$(call step,PE) $(ELF_TO_PE) $< $@
+
+LOADER_COMPILE := $(CC) $(EFI_CFLAGS)
+$(eval $(call flavour,loader,LOADER_COMPILE))
+
+qemu-test-files: $(LOADERS:%=$(BUILD)/loader/%.efi)

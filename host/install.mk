@@ -1,0 +1,33 @@
+# Installing, and the source archive.
+
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall dist
+
+INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+PROGRAMS    := $(BUILD)/ibsreport host/ibsprobe-qemu
+DATA_FILES  := $(addprefix $(BUILD)/,ibsprobe.efi ibsprobe.elf ibsprobe.img model.efi qemu-flags.sh)
+MAN_PAGES   := $(wildcard docs/man/*.1)
+
+install: $(PROGRAMS) $(DATA_FILES) ## the programs, images and manual, under DESTDIR and PREFIX
+	install -D -t "$(INSTALL_ROOT)/bin" $(PROGRAMS)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/ibsprobe" $(DATA_FILES)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MAN_PAGES)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/ibsprobe" $(wildcard README.md)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/ibsprobe/docs" $(wildcard docs/*.*)
+
+uninstall: ## remove what install put there
+	rm -f $(foreach file,$(notdir $(PROGRAMS)),"$(INSTALL_ROOT)/bin/$(file)")
+	rm -f $(foreach file,$(notdir $(MAN_PAGES)),"$(INSTALL_ROOT)/share/man/man1/$(file)")
+	rm -rf "$(INSTALL_ROOT)/share/ibsprobe" "$(INSTALL_ROOT)/share/doc/ibsprobe"
+
+DIST_NAME  := ibsprobe-$(VERSION)
+DIST_FILES := $(wildcard Makefile linker.ld README.md .ci .clang-* .gitattributes .gitignore lib arch efi host tests docs)
+
+dist: $(BUILD)/$(DIST_NAME).tar.gz ## the source archive
+
+# Nothing of who made it, or when, goes in.
+$(BUILD)/$(DIST_NAME).tar.gz: FORCE
+	$(call step,TAR) tar --create --file $@ --use-compress-program 'gzip -9n' --format=gnu --sort=name \
+	    --mtime=2000-01-01Z --owner=0 --group=0 --numeric-owner --mode=u+w,go=u,go-w,a-s --exclude-backups \
+	    --transform 's,^,$(DIST_NAME)/,' $(DIST_FILES)

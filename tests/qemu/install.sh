@@ -1,0 +1,75 @@
+#!/bin/bash
+# A release as a user gets it: built from the dist archive and from a git clone, installed, and run with no source left.
+# slow
+source tests/harness/qemu.sh
+unset IBSPROBE_DATA MAKEFLAGS
+
+PRODUCTS=(ibsprobe.efi ibsprobe.elf ibsprobe.img ibsprobe.iso ibsreport model.efi)
+
+tree=$scratch/archive
+clone="$scratch/a clone"
+staged=$scratch/stage/opt/ibs
+prefix="$scratch/a prefix"
+
+# The build under test may have other flags and another folder; a user's has neither.
+user_make() {
+    env -u BUILD -u PROBE_CFLAGS make -s "$@"
+}
+
+unpack_archive() {
+    make -s BUILD="$BUILD" dist && mkdir "$tree" && tar -xf "$BUILD"/ibsprobe-*.tar.gz -C "$tree" --strip-components=1
+}
+
+# The repository is made from the archive, so that this tests the files as they are now, committed or not.
+clone_archive() {
+    local git=(git -C "$tree" -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false)
+    "${git[@]}" init -q && "${git[@]}" add -A && "${git[@]}" commit -qm test &&
+        git clone -q "file://$tree" "$clone" && rm -rf "$tree/.git"
+}
+
+build_clone_differently() (
+    umask 077
+    TZ=Asia/Tokyo LC_ALL=C user_make -C "$clone" install iso dist PREFIX="$prefix"
+)
+
+same_in_both() {
+    cmp "$tree/build/$1" "$clone/build/$1"
+}
+
+# smoke_test PREFIX ARGUMENT...
+smoke_test() {
+    (cd / && TMPDIR=$scratch "$1/bin/ibsprobe-qemu" "${@:2}" </dev/null >"$scratch/smoke.log") &&
+        well_formed "$scratch/smoke.log" PASS && has "$scratch/smoke.log" 'StrmSt 1'
+}
+
+# man_page_covers PROGRAM: it renders with no warning, and has every long option of --help.
+man_page_covers() {
+    local option page=$scratch/$1.txt
+    LC_ALL=C MANWIDTH=200 man --warnings -M "$staged/share/man" "$1" 2>"$page.err" >"$page" || return
+    lacks "$page.err" . || return
+    for option in $("$staged/bin/$1" --help | grep -oE -e '--[a-z][a-z-]+' | sort -u); do
+        has "$page" "$option" || return
+    done
+}
+
+uninstall_leaves_nothing() {
+    user_make uninstall PREFIX="$prefix" && lacks <(find "$prefix" -type f) .
+}
+
+check "make dist gives an archive" unpack_archive
+check "its files can be cloned from a git URL" clone_archive
+check "the archive builds and installs under DESTDIR" \
+    user_make -C "$tree" install iso dist DESTDIR="$scratch/stage" PREFIX=/opt/ibs
+check "the clone does too, later, elsewhere, and in another time zone" build_clone_differently
+for product in "${PRODUCTS[@]}"; do check "both builds give the same $product" same_in_both "$product"; done
+check "and the same archive" cmp "$tree"/build/ibsprobe-*.tar.gz "$clone"/build/ibsprobe-*.tar.gz
+
+rm -rf "$tree" "$clone"
+check "installed from the archive, one command runs the smoke test" smoke_test "$staged"
+check "installed from the clone, it takes the probe's arguments" smoke_test "$prefix" record -n 20
+check "the installed ibsreport reads that log" "$prefix/bin/ibsreport" decode "$scratch/smoke.log"
+check "ibsprobe-qemu has a man page" man_page_covers ibsprobe-qemu
+check "ibsreport has a man page" man_page_covers ibsreport
+check "make uninstall leaves no file" uninstall_leaves_nothing
+
+finish
