@@ -1,0 +1,83 @@
+#include "arch/isa.h"
+
+#include "arch/cpuid_leaf.h"
+#include "lib/workload/kernel.h"
+
+#define FEATURES_ECX_XSAVE       BIT(26)
+#define FEATURES_ECX_AVX         BIT(28)
+#define STRUCTURED_EBX_AVX512F   BIT(16)
+#define STRUCTURED_ECX_MOVDIRI   BIT(27)
+#define STRUCTURED_ECX_MOVDIR64B BIT(28)
+#define EXTENDED_ECX_SSE4A       BIT(6)
+#define EXTENDED_EDX_PAGES_1G    BIT(26)
+#define CAPACITY_EBX_CLZERO      BIT(0)
+
+#define CR4_OSFXSR  BIT(9)
+#define CR4_OSXSAVE BIT(18)
+
+#define XCR0        0
+#define XCR0_AVX    BITS(2, 0)              /* x87, SSE and the upper halves of YMM */
+#define XCR0_AVX512 (XCR0_AVX | BITS(7, 5)) /* the mask registers and the rest of ZMM */
+
+static struct {
+    bool cr4_changed;
+    bool xcr0_changed;
+    uint64_t cr4;
+    uint64_t xcr0;
+} saved;
+
+static uint32_t bit_if(uint64_t condition, uint32_t bit)
+{
+    return condition ? bit : 0;
+}
+
+static uint32_t detect_vectors(uint32_t structured_ebx)
+{
+    uint32_t features = cpuid_leaf(LEAF_FEATURES, 0).ecx;
+    if (!(features & FEATURES_ECX_XSAVE) || !(features & FEATURES_ECX_AVX)) {
+        return 0;
+    }
+    uint32_t states = cpuid_leaf(LEAF_XSAVE, 0).eax;
+    return bit_if((states & XCR0_AVX) == XCR0_AVX, ISA_AVX) |
+           bit_if((states & XCR0_AVX512) == XCR0_AVX512 && (structured_ebx & STRUCTURED_EBX_AVX512F), ISA_AVX512);
+}
+
+uint32_t isa_detect(void)
+{
+    struct cpuid_regs structured = cpuid_leaf(LEAF_STRUCTURED_FEATURES, 0);
+    struct cpuid_regs extended = cpuid_leaf(LEAF_EXTENDED_FEATURES, 0);
+    return detect_vectors(structured.ebx) | bit_if(structured.ecx & STRUCTURED_ECX_MOVDIRI, ISA_MOVDIRI) |
+           bit_if(structured.ecx & STRUCTURED_ECX_MOVDIR64B, ISA_MOVDIR64B) |
+           bit_if(extended.ecx & EXTENDED_ECX_SSE4A, ISA_SSE4A) |
+           bit_if(extended.edx & EXTENDED_EDX_PAGES_1G, ISA_PAGES_1G) |
+           bit_if(cpuid_leaf(LEAF_CAPACITY, 0).ebx & CAPACITY_EBX_CLZERO, ISA_CLZERO);
+}
+
+uint32_t isa_enable(void)
+{
+    saved.xcr0_changed = false;
+    saved.cr4 = read_cr4();
+    saved.cr4_changed = true;
+
+    uint32_t isa = isa_detect();
+    write_cr4(saved.cr4 | CR4_OSFXSR | (isa & ISA_AVX ? CR4_OSXSAVE : 0));
+    if (isa & ISA_AVX) {
+        saved.xcr0 = xgetbv(XCR0);
+        xsetbv(XCR0, saved.xcr0 | (isa & ISA_AVX512 ? XCR0_AVX512 : XCR0_AVX));
+        saved.xcr0_changed = true;
+    }
+    return isa;
+}
+
+void isa_restore(void)
+{
+    if (saved.xcr0_changed) {
+        saved.xcr0_changed = false;
+        __asm__ volatile("vzeroupper"); /* an exception may have ended a kernel before it did this itself */
+        xsetbv(XCR0, saved.xcr0);
+    }
+    if (saved.cr4_changed) {
+        saved.cr4_changed = false;
+        write_cr4(saved.cr4);
+    }
+}

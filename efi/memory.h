@@ -1,0 +1,20 @@
+/* Memory from the firmware: plain buffers, and regions placed by node. The last four are those of struct machine. */
+#pragma once
+
+#include "lib/base/outcome.h"
+#include "lib/board/board.h"
+#include "lib/board/physical.h"
+
+/*
+ * Fills in the board's nodes and cache size, once its CPUs are known, and keeps the pointer. Without a usable SRAT the
+ * nodes are unknown; a damaged one gets a note.
+ */
+void memory_start(struct board *board, const struct out *notes);
+
+/* The addresses at which the firmware's tables can lie. */
+struct physical_memory memory_physical(void);
+
+void *memory_allocate(size_t bytes, const char *purpose, struct outcome *outcome);
+void memory_release(void *memory);
+bool memory_allocate_region(const struct region_request *request, struct region *region, struct outcome *outcome);
+void memory_release_region(struct region *region);
