@@ -4,7 +4,7 @@
 
 #define CACHES_MAX 8U
 
-/* LEAF_CACHES has a subleaf for each cache. Each count is one less than it means, as is that of the sets in ECX. */
+/* CPUID_CACHES has a subleaf for each cache. Each count is one less than it means, as is that of the sets in ECX. */
 #define CACHES_EAX_TYPE       BITS(4, 0) /* 0 ends the list */
 #define CACHES_EBX_LINE_BYTES BITS(11, 0)
 #define CACHES_EBX_PARTITIONS BITS(21, 12)
@@ -18,7 +18,7 @@ uint64_t cache_largest_bytes(void)
 {
     uint64_t largest = 0;
     for (uint32_t i = 0; i < CACHES_MAX; i++) {
-        struct cpuid_regs cache = cpuid_leaf(LEAF_CACHES, i);
+        struct cpuid_regs cache = cpuid_leaf(CPUID_CACHES, i);
         if (!(cache.eax & CACHES_EAX_TYPE)) {
             break;
         }
@@ -27,7 +27,7 @@ uint64_t cache_largest_bytes(void)
                              (field_get(cache.ebx, CACHES_EBX_WAYS) + 1);
         largest = max_u64(largest, set_bytes * ((uint64_t)cache.ecx + 1));
     }
-    return largest ? largest : field_get(cpuid_leaf(LEAF_L2_L3, 0).edx, L3_EDX_UNITS) * L3_UNIT_BYTES;
+    return largest ? largest : field_get(cpuid_leaf(CPUID_L2_L3, 0).edx, L3_EDX_UNITS) * L3_UNIT_BYTES;
 }
 
 void cache_evict(uint64_t start, uint64_t bytes)

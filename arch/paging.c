@@ -49,7 +49,7 @@ static struct visit_state {
 
 static uint64_t encryption_bit(void)
 {
-    struct cpuid_regs leaf = cpuid_leaf(LEAF_ENCRYPTION, 0);
+    struct cpuid_regs leaf = cpuid_leaf(CPUID_ENCRYPTION, 0);
     bool capable = leaf.eax & ENCRYPTION_EAX_SME_OR_SEV;
     return capable ? BIT(field_get(leaf.ebx, ENCRYPTION_EBX_POSITION)) & PAGE_ADDRESS : 0;
 }

@@ -34,8 +34,8 @@ static bool verify_branches(struct workload_run *run, struct outcome *outcome)
 {
     uint64_t passes = run->iterations / PASS_ITERATIONS;
     uint64_t rest = run->iterations % PASS_ITERATIONS;
-    uint64_t expected = (passes ? passes * state_after(run->seed, PASS_ITERATIONS) : 0) +
-                        (rest ? state_after(run->seed, rest) : 0);
+    uint64_t expected =
+        (passes ? passes * state_after(run->seed, PASS_ITERATIONS) : 0) + (rest ? state_after(run->seed, rest) : 0);
     return run_compare(run, "the checksum of its path", run->total + run->state, expected, outcome);
 }
 

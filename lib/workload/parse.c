@@ -162,7 +162,8 @@ static bool parse_type(const char *word, struct workload *workload, struct outco
                        allowed, setting.value ? "; name one before its parameters" : "");
 }
 
-/* The CPU is not known yet, so it is enough that one variant will do. The last tried, the narrowest, gives the error. */
+/* The CPU is not known yet, so it is enough that one variant will do. The last tried, the narrowest, gives the error.
+ */
 static bool check_variants(const struct workload *workload, struct outcome *outcome)
 {
     const struct workload_type *type = workload->type;

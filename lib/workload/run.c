@@ -56,7 +56,8 @@ uint64_t run_kernel(const struct workload_run *run, const struct cpu_ops *cpu, u
                     uint64_t value)
 {
     uint8_t *start = run->base ? run->base + offset : NULL;
-    return cpu->run(&(struct job){run->kernel, start, iterations, run->workload.stride, value, run->workload.code_high});
+    return cpu->run(
+        &(struct job){run->kernel, start, iterations, run->workload.stride, value, run->workload.code_high});
 }
 
 /* A region is whole pages, so the last iteration may run past the size that was asked for. */

@@ -1,10 +1,13 @@
 /*
- * `stream` and `mixed`. The nth iteration of a run stores seed + n, so a store that was dropped or went elsewhere leaves
- * a value from another pass or another run in its place. That is why the buffer needs no preparing.
+ * `stream` and `mixed`. The nth iteration of a run stores seed + n, so a store that was dropped or went elsewhere
+ * leaves a value from another pass or another run in its place. That is why the buffer needs no preparing.
  */
 #include "lib/workload/type.h"
 
-#define STREAM(instruction, width, flags) {#instruction, "stream_" #instruction "_" #width, width, flags}
+#define STREAM(instruction, width, flags)                                                                              \
+    {                                                                                                                  \
+#instruction, "stream_" #instruction "_" #width, width, flags                                                  \
+    }
 
 /* Each instruction's widest form comes first, as does the widest of the usual ones. */
 static const struct workload_variant stream_variants[] = {
