@@ -1,60 +1,28 @@
 #include "lib/board/size.h"
 
-#include "lib/base/out.h"
-#include "lib/base/text.h"
-
-#define DECIMAL     10U
-#define HEXADECIMAL 16U
-
 static const struct {
-    char letter;
-    char capital;
+    const char *suffixes[3]; /* the first is the one that is written */
     uint64_t bytes;
-} units[] = {{'g', 'G', GIB}, {'m', 'M', MIB}, {'k', 'K', KIB}};
+} units[] = {{{"G", "GB", "GiB"}, GIB}, {{"M", "MB", "MiB"}, MIB}, {{"K", "KB", "KiB"}, KIB}};
 
-/* HEXADECIMAL if it is not a digit. */
-static unsigned digit_value(char digit)
-{
-    if (digit >= '0' && digit <= '9') {
-        return (unsigned)(digit - '0');
-    }
-    return digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a') + DECIMAL : HEXADECIMAL;
-}
-
-/* 0 if it is not a unit. */
-static uint64_t unit_bytes(const char *text)
+bool size_parse(struct span text, uint64_t *bytes)
 {
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (text[0] == units[i].letter && (!text[1] || text_equal(text + 1, "b") || text_equal(text + 1, "ib"))) {
-            return units[i].bytes;
+        for (size_t j = 0; j < COUNT_OF(units[i].suffixes); j++) {
+            if (span_ends_with(text, units[i].suffixes[j])) {
+                text.length -= span_of(units[i].suffixes[j]).length;
+                return span_number(text, bytes) && !__builtin_mul_overflow(*bytes, units[i].bytes, bytes);
+            }
         }
     }
-    return !text[0];
-}
-
-bool size_parse(const char *text, uint64_t *bytes)
-{
-    unsigned radix = DECIMAL;
-    if (text_starts_with(text, "0x")) {
-        radix = HEXADECIMAL;
-        text += text_length("0x");
-    }
-    const char *first = text;
-    uint64_t number = 0;
-    for (; digit_value(*text) < radix; text++) {
-        if (__builtin_mul_overflow(number, radix, &number) ||
-            __builtin_add_overflow(number, digit_value(*text), &number)) {
-            return false;
-        }
-    }
-    return text != first && unit_bytes(text) && !__builtin_mul_overflow(number, unit_bytes(text), bytes);
+    return span_number(text, bytes);
 }
 
 const char *size_format(uint64_t bytes, char text[SIZE_TEXT_SIZE])
 {
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (bytes && bytes % units[i].bytes == 0) {
-            text_format(text, SIZE_TEXT_SIZE, "%lu%c", bytes / units[i].bytes, units[i].capital);
+            text_format(text, SIZE_TEXT_SIZE, "%lu%s", bytes / units[i].bytes, units[i].suffixes[0]);
             return text;
         }
     }

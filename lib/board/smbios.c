@@ -34,19 +34,19 @@ struct __attribute__((packed)) entry_point_3 {
 };
 
 /* A table, or one structure with its strings. Empty if there is none. */
-struct span {
+struct extent {
     const uint8_t *start;
     size_t bytes;
 };
 
-static struct span view_table(const struct physical_memory *memory, uint64_t address, uint64_t bytes)
+static struct extent view_table(const struct physical_memory *memory, uint64_t address, uint64_t bytes)
 {
     bytes = min_u64(bytes, TABLE_BYTES_MAX);
     const uint8_t *start = physical_view(memory, address, bytes);
-    return (struct span){start, start ? bytes : 0};
+    return (struct extent){start, start ? bytes : 0};
 }
 
-static struct span find_table(const struct physical_memory *memory, uint64_t entry_point)
+static struct extent find_table(const struct physical_memory *memory, uint64_t entry_point)
 {
     const struct entry_point_3 *wide = physical_view(memory, entry_point, sizeof *wide);
     if (wide && memcmp(wide->anchor, "_SM3_", sizeof wide->anchor) == 0) {
@@ -56,11 +56,11 @@ static struct span find_table(const struct physical_memory *memory, uint64_t ent
     if (narrow && memcmp(narrow->anchor, "_SM_", sizeof narrow->anchor) == 0) {
         return view_table(memory, narrow->table_address, narrow->table_bytes);
     }
-    return (struct span){0};
+    return (struct extent){0};
 }
 
 /* The size of the structure that starts `rest`, up to the two zeros that end its strings. 0 if it is damaged. */
-static size_t structure_bytes(struct span rest)
+static size_t structure_bytes(struct extent rest)
 {
     if (rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
         return 0;
@@ -73,19 +73,19 @@ static size_t structure_bytes(struct span rest)
     return 0;
 }
 
-static struct span find_structure(struct span rest, uint8_t type)
+static struct extent find_structure(struct extent rest, uint8_t type)
 {
     for (size_t bytes; (bytes = structure_bytes(rest)) && rest.start[FIELD_TYPE] != TYPE_END;) {
         if (rest.start[FIELD_TYPE] == type) {
-            return (struct span){rest.start, bytes};
+            return (struct extent){rest.start, bytes};
         }
-        rest = (struct span){rest.start + bytes, rest.bytes - bytes};
+        rest = (struct extent){rest.start + bytes, rest.bytes - bytes};
     }
-    return (struct span){0};
+    return (struct extent){0};
 }
 
 /* Adds the string that a field names, if it has one, after a space. */
-static void append_string(struct span structure, size_t field, char *text, size_t size)
+static void append_string(struct extent structure, size_t field, char *text, size_t size)
 {
     if (!structure.bytes || field >= structure.start[FIELD_LENGTH] || !structure.start[field]) {
         return;
@@ -100,7 +100,7 @@ static void append_string(struct span structure, size_t field, char *text, size_
 }
 
 /* False, having written "unknown", if both strings are missing. */
-static bool read_pair(struct span structure, size_t first_field, size_t second_field, char *text, size_t size)
+static bool read_pair(struct extent structure, size_t first_field, size_t second_field, char *text, size_t size)
 {
     text[0] = '\0';
     append_string(structure, first_field, text, size);
@@ -115,7 +115,7 @@ static bool read_pair(struct span structure, size_t first_field, size_t second_f
 /* The baseboard comes first: on a bare board, the system's strings are often the BIOS vendor's placeholders. */
 void smbios_read_board(const struct physical_memory *memory, uint64_t entry_point, char *text, size_t size)
 {
-    struct span table = find_table(memory, entry_point);
+    struct extent table = find_table(memory, entry_point);
     if (!read_pair(find_structure(table, TYPE_BASEBOARD), FIELD_MAKER, FIELD_PRODUCT, text, size)) {
         read_pair(find_structure(table, TYPE_SYSTEM), FIELD_MAKER, FIELD_PRODUCT, text, size);
     }
@@ -123,6 +123,6 @@ void smbios_read_board(const struct physical_memory *memory, uint64_t entry_poin
 
 void smbios_read_bios(const struct physical_memory *memory, uint64_t entry_point, char *text, size_t size)
 {
-    struct span bios = find_structure(find_table(memory, entry_point), TYPE_BIOS);
+    struct extent bios = find_structure(find_table(memory, entry_point), TYPE_BIOS);
     read_pair(bios, FIELD_BIOS_VERSION, FIELD_BIOS_DATE, text, size);
 }

@@ -2,8 +2,6 @@
 #include "lib/board/size.h"
 #include "lib/workload/names.h"
 
-#define LIST_SIZE 80
-
 bool workload_is_stream(const struct workload *workload)
 {
     return workload->type == &stream_workload;

@@ -1,7 +1,5 @@
 #include "lib/workload/names.h"
 
-#include "lib/base/text.h"
-
 static const char *const parameters[] = {"insn", "width", "size", "stride", "node", "pages", "mem", "code"};
 static const char *const placements[] = {"any", "local", "remote", "socket"};
 static const char *const page_sizes[] = {"firmware", "4k", "2m", "1g"};
@@ -18,13 +16,14 @@ const struct workload_type *const workload_types[WORKLOAD_TYPE_COUNT] = {
     &stream_workload, &mixed_workload, &load_workload, &chase_workload, &branch_workload,
 };
 
-size_t names_find(const struct names *names, const char *word)
+bool names_offer(const struct names *names, struct choice *choice, size_t *index)
 {
-    size_t index = 0;
-    while (index < names->count && !text_equal(names->words[index], word)) {
-        index++;
+    for (*index = 0; *index < names->count; ++*index) {
+        if (choice_offer(choice, names->words[*index])) {
+            return true;
+        }
     }
-    return index;
+    return false;
 }
 
 void names_list(const struct names *names, uint64_t chosen, char *text, size_t size)

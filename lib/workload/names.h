@@ -1,7 +1,10 @@
 /* The words of a workload's command line, for reading and for writing it. Private to lib/workload. */
 #pragma once
 
+#include "lib/base/parse.h"
 #include "lib/workload/type.h"
+
+#define LIST_SIZE 80 /* holds any list of parameters or of widths */
 
 /* A word's index is the value that it stands for. */
 struct names {
@@ -19,8 +22,8 @@ extern const struct names code_names;      /* code_high */
 
 extern const struct workload_type *const workload_types[WORKLOAD_TYPE_COUNT];
 
-/* names->count if it is none of them. */
-size_t names_find(const struct names *names, const char *word);
+/* Offers each of them to `choice`. True, with its index, if one is the word. */
+bool names_offer(const struct names *names, struct choice *choice, size_t *index);
 
 /* Adds to `text` those whose bit is set in `chosen`. */
 void names_list(const struct names *names, uint64_t chosen, char *text, size_t size);

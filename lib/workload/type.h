@@ -15,6 +15,7 @@
 
 #define BUFFER_BYTES_MIN (4 * KIB)
 #define BUFFER_BYTES_MAX (64 * GIB)
+#define STRIDE_MIN       4U
 #define STRIDE_MAX       GIB
 
 enum parameter {
@@ -82,8 +83,7 @@ uint64_t variant_accesses(const struct workload_variant *variant);
 /* Whether no earlier variant has the same instruction. */
 bool variant_is_first(const struct workload_type *type, size_t index);
 
-/* Both add a list to `text`: the type's instructions, and the widths of one of them (or with NULL, the usual ones). */
-void variant_list_instructions(const struct workload_type *type, char *text, size_t size);
+/* Adds to `text` the widths of one instruction, or with NULL those of the usual ones. */
 void variant_list_widths(const struct workload_type *type, const char *instruction, char *text, size_t size);
 
 /* run.c */

@@ -52,15 +52,6 @@ bool variant_is_first(const struct workload_type *type, size_t index)
     return true;
 }
 
-void variant_list_instructions(const struct workload_type *type, char *text, size_t size)
-{
-    for (size_t i = 0; i < type->variant_count; i++) {
-        if (variant_is_first(type, i)) {
-            text_append(text, size, "%s%s", i ? ", " : "", type->variants[i].instruction);
-        }
-    }
-}
-
 void variant_list_widths(const struct workload_type *type, const char *instruction, char *text, size_t size)
 {
     const char *separator = "";

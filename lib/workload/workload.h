@@ -22,7 +22,7 @@ struct workload {
     bool code_high;
 };
 
-/* Reads WORKLOAD [KEY=VALUE...]; no words give `stream`. A bad word is an ERROR that says what is allowed. */
+/* Reads [WORKLOAD] [KEY=VALUE...]; the default is `stream`. A bad word is an ERROR that says what is allowed. */
 bool workload_parse(const char *const *words, size_t count, struct workload *workload, struct outcome *outcome);
 
 /* Whether this is the streaming-store benchmark, with any instruction. */
