@@ -1,9 +1,7 @@
 /* Short waits, by the time stamp counter. */
 #pragma once
 
-#include <stdint.h>
-
-#define MICROSECONDS_PER_SECOND 1000000U
+#include "lib/base/bits.h"
 
 /* Takes the ticks that a known wait took, and returns the ticks per second. */
 uint64_t clock_calibrate(uint64_t ticks, uint32_t microseconds);

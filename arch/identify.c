@@ -7,6 +7,9 @@
 #define MSR_PATCH_LEVEL 0x8BU
 #define BRAND_LEAVES    3U
 
+#define CPUID_TOPOLOGY              0xBU
+#define CPUID_SIGNATURE_EBX_APIC_ID BITS(31, 24)
+
 static void copy_register_text(char to[VENDOR_SIZE], uint32_t first, uint32_t second, uint32_t third)
 {
     const uint32_t text[] = {first, second, third};
@@ -30,6 +33,15 @@ struct ibs_cpu identify_ibs(void)
 {
     struct cpuid_words words = read_words();
     return ibs_cpu_from_cpuid(&words);
+}
+
+uint32_t identify_apic_id(void)
+{
+    struct cpuid_regs topology = cpuid(CPUID_TOPOLOGY, 0);
+    if (cpuid(CPUID_VENDOR, 0).eax >= CPUID_TOPOLOGY && topology.ebx) {
+        return topology.edx;
+    }
+    return (uint32_t)field_get(cpuid(CPUID_SIGNATURE, 0).ebx, CPUID_SIGNATURE_EBX_APIC_ID);
 }
 
 void identify_processor(struct identity *identity)

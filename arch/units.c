@@ -118,7 +118,7 @@ static void begin_halt(enum ibs_unit unit)
         /* Unlike a write to CTL, this cannot erase a Val that hardware is just setting. */
         msr_write(layout->ctl2_msr, msr_value(layout->ctl2_msr) | CTL2_DIS);
     } else if (cpu_has_erratum(units.cpu, ERRATUM_420)) {
-        msr_write(layout->ctl_msr, layout->enable);
+        msr_write(layout->ctl_msr, ctl & (layout->enable | layout->valid));
     }
 }
 

@@ -15,6 +15,8 @@
 
 #define CACHE_LINE_BYTES 64
 
+#define MICROSECONDS_PER_SECOND 1000000U
+
 static inline uint64_t field_get(uint64_t value, uint64_t mask)
 {
     return (value & mask) >> __builtin_ctzll(mask);

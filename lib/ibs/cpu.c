@@ -87,9 +87,14 @@ struct ibs_cpu ibs_cpu_from_caps(uint32_t signature, uint32_t caps)
     return cpu;
 }
 
+bool vendor_may_have_ibs(const char *vendor)
+{
+    return text_equal(vendor, "AuthenticAMD") || text_equal(vendor, "HygonGenuine");
+}
+
 struct ibs_cpu ibs_cpu_from_cpuid(const struct cpuid_words *words)
 {
-    if (!text_equal(words->vendor, "AuthenticAMD") && !text_equal(words->vendor, "HygonGenuine")) {
+    if (!vendor_may_have_ibs(words->vendor)) {
         return from_signature(words->signature);
     }
     /* The IBS bit decides: Zen 1 fills the capability word even while a setup option has IBS off. */

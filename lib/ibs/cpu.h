@@ -59,6 +59,9 @@ struct ibs_cpu {
     uint32_t errata; /* ERRATUM_ bits */
 };
 
+/* Another vendor may give the same CPUID bits another meaning. */
+bool vendor_may_have_ibs(const char *vendor);
+
 struct ibs_cpu ibs_cpu_from_cpuid(const struct cpuid_words *words);
 
 /* For a saved capture, which is known to come from a CPU with IBS. */

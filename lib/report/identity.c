@@ -1,0 +1,78 @@
+#include "lib/report/identity.h"
+
+#include "lib/base/text.h"
+#include "lib/format/recording.h"
+
+static const char *plural(unsigned count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_topology(const struct board *board, const struct out *out)
+{
+    unsigned disabled = 0;
+    for (unsigned cpu = 0; cpu < board->cpu_count; cpu++) {
+        disabled += !board->cpus[cpu].enabled;
+    }
+    out_printf(out, "topology: %u CPU%s, %u socket%s, ", board->cpu_count, plural(board->cpu_count),
+               board->socket_count, plural(board->socket_count));
+    if (board->node_count) {
+        out_printf(out, "%u node%s", board->node_count, plural(board->node_count));
+    } else {
+        out_text(out, "no SRAT");
+    }
+    if (disabled) {
+        out_printf(out, ", %u CPU%s disabled", disabled, plural(disabled));
+    }
+    out_text(out, "\n");
+}
+
+void identity_print(const struct identity *identity, const struct machine *machine, const struct out *out)
+{
+    const struct ibs_cpu *cpu = &machine->ibs;
+    out_printf(out, "vendor: %s\n", identity->words.vendor);
+    out_printf(out, "cpu: family 0x%x model 0x%x stepping %u (%s), cpuid 0x%08x\n", cpu->family, cpu->model,
+               cpu->stepping, generation_name(cpu->generation), cpu->signature);
+    out_wrapped(out, "brand: ", identity->brand);
+    out_printf(out, "microcode: 0x%08x\n", identity->microcode);
+    if (identity->virtual_machine) {
+        out_printf(out, "machine: " VIRTUAL_MACHINE_LABEL " %s\n", identity->hypervisor);
+    } else {
+        out_text(out, "machine: no hypervisor\n");
+    }
+    out_wrapped(out, "board: ", identity->board);
+    out_wrapped(out, "firmware: ", identity->firmware);
+    print_topology(&machine->board, out);
+    out_printf(out, "image: at 0x%lx\n", machine->image.base);
+    out_printf(out, "caps: 0x%08x\n", cpu->caps);
+}
+
+static const char *what_to_try(const struct identity *identity, const struct ibs_cpu *cpu)
+{
+    if (cpu->generation == GENERATION_ZEN1) {
+        return "Zen 1 has it off by default: in firmware setup, set AMD CBS > Zen Common Options > Enable IBS to "
+               "Enabled (Auto leaves it off)";
+    }
+    if (identity->virtual_machine) {
+        return "Hypervisors seldom offer it: boot on the board itself, or in QEMU on the IBS model (make run)";
+    }
+    if (cpu->generation == GENERATION_OTHER) {
+        return "This family never had it: try Family 10h, or 12h or later";
+    }
+    return "This generation should have it: look for an IBS option in firmware setup, under AMD CBS";
+}
+
+bool identity_has_ibs(const struct identity *identity, const struct ibs_cpu *cpu, struct outcome *outcome)
+{
+    if (cpu->caps) {
+        return true;
+    }
+    if (!vendor_may_have_ibs(identity->words.vendor)) {
+        return outcome_set(outcome, VERDICT_UNSUPPORTED,
+                           "no IBS: it is AMD's, and this CPU is %s. Try an AMD board, or QEMU on the IBS model "
+                           "(make run)",
+                           identity->words.vendor);
+    }
+    return outcome_set(outcome, VERDICT_UNSUPPORTED, "no IBS: CPUID Fn8000_0001 ECX bit 10 is clear. %s",
+                       what_to_try(identity, cpu));
+}
