@@ -1,0 +1,160 @@
+#include "lib/record/summary.h"
+
+#include "lib/decode/level.h"
+#include "lib/record/judge.h"
+
+#define PERMILLE        1000U
+#define TENTHS          10U
+#define SHARE_TEXT_SIZE sizeof "100.0%"
+
+static void tally_add(struct tally *tally, uint64_t key, const char *name)
+{
+    size_t row = 0;
+    while (row < tally->row_count && tally->rows[row].key != key) {
+        row++;
+    }
+    if (row == tally->row_count && row < TALLY_ROWS_MAX) {
+        tally->rows[tally->row_count++] = (struct tally_row){key, 0, name};
+    }
+    if (row < tally->row_count) {
+        tally->rows[row].count++;
+    }
+    tally->total++;
+}
+
+static enum locality locality_of(const struct ibs_cpu *cpu, uint64_t data2)
+{
+    if (cpu_has(cpu, CAP_STRMST) && (data2 & OP_DATA2_RMT_SOCKET)) {
+        return LOCALITY_OTHER_SOCKET;
+    }
+    return data2 & OP_DATA2_RMT_NODE ? LOCALITY_OTHER_NODE : LOCALITY_LOCAL;
+}
+
+static void add_op(struct summary *summary, const struct take *take, const struct sample *sample)
+{
+    const struct op_regs *op = &sample->op;
+    summary->streaming += take_is_streaming(take, sample);
+    histogram_add(&summary->op_latency, (uint16_t)field_get(op->data, OP_DATA_TAG_TO_RET));
+    if (op->data3 & (OP_DATA3_LD_OP | OP_DATA3_ST_OP)) {
+        const char *level = level_name(level_word(&take->ibs, op));
+        tally_add(&summary->levels, (uintptr_t)level, level);
+    }
+    if (op_has_latency(op) && !(op->data3 & OP_DATA3_UC_MEM_ACC)) {
+        histogram_add(&summary->load_latency, (uint16_t)field_get(op->data3, OP_DATA3_DC_MISS_LAT));
+    }
+    if (op_source_valid(&take->ibs, op)) {
+        summary->localities[locality_of(&take->ibs, op->data2)]++;
+    }
+}
+
+static void add_sample(struct summary *summary, const struct take *take, enum ibs_unit unit,
+                       const struct sample *sample)
+{
+    uint64_t address = sample_address(&take->ibs, unit, sample);
+    const struct site *site = kernel_site_at(take->run->kernel, address);
+    tally_add(&summary->places[unit], address, site ? site->mnemonic : NULL);
+    summary->kept++;
+    summary->foreign += !kernel_holds(take->run->kernel, address);
+    if (unit == UNIT_OP) {
+        add_op(summary, take, sample);
+    } else if (fetch_status_valid(&take->ibs, &sample->fetch) && (sample->fetch.ctl & FETCH_CTL_COMP)) {
+        histogram_add(&summary->fetch_latency, (uint16_t)field_get(sample->fetch.ctl, FETCH_CTL_LAT));
+    }
+}
+
+void summary_add(struct summary *summary, const struct take *take, bool verified)
+{
+    for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
+        for (size_t i = 0; i < take->capture.units[unit].count; i++) {
+            add_sample(summary, take, unit, &take->capture.units[unit].samples[i]);
+        }
+    }
+    summary->lost += take->capture.lost;
+    summary->empty += take->capture.empty;
+    summary->late += take->capture.late;
+    summary->bytes_moved += take->run->bytes_moved;
+    summary->work_ticks += take->work_ticks;
+    summary->unverified |= !verified;
+}
+
+static const char *share(uint64_t part, uint64_t whole, char text[SHARE_TEXT_SIZE])
+{
+    uint64_t permille = (part * PERMILLE + whole / 2) / whole;
+    text_format(text, SHARE_TEXT_SIZE, "%lu.%lu%%", permille / TENTHS, permille % TENTHS);
+    return text;
+}
+
+static void tally_sort(struct tally *tally)
+{
+    for (size_t i = 1; i < tally->row_count; i++) {
+        struct tally_row moving = tally->rows[i];
+        size_t at = i;
+        for (; at && tally->rows[at - 1].count < moving.count; at--) {
+            tally->rows[at] = tally->rows[at - 1];
+        }
+        tally->rows[at] = moving;
+    }
+}
+
+/* With an image, the keys are addresses in it. */
+static void tally_print(struct tally *tally, const char *key, const struct image *image, size_t rows_max,
+                        const struct out *out)
+{
+    char percent[SHARE_TEXT_SIZE];
+    uint64_t rest = tally->total;
+    tally_sort(tally);
+    for (size_t i = 0; i < min_u64(tally->row_count, rows_max); i++) {
+        const struct tally_row *row = &tally->rows[i];
+        char where[SYMBOL_TEXT_SIZE];
+        out_printf(out, "%-6s %5lu %6s", key, row->count, share(row->count, tally->total, percent));
+        if (image) {
+            out_printf(out, " %s", row->key ? symbol_format(image, row->key, where) : "no valid address");
+        }
+        out_printf(out, "%s%s\n", row->name ? " " : "", row->name ? row->name : "");
+        rest -= row->count;
+    }
+    if (rest) {
+        out_printf(out, "%-6s %5lu %6s the rest\n", key, rest, share(rest, tally->total, percent));
+    }
+}
+
+const char *streaming_told_by(const struct ibs_cpu *cpu)
+{
+    return cpu_has(cpu, CAP_STRMST) ? "told by StrmSt" : "told by RIP";
+}
+
+static void print_locality(const uint64_t counts[LOCALITY_COUNT], const struct ibs_cpu *cpu, const struct out *out)
+{
+    if (!counts[LOCALITY_LOCAL] && !counts[LOCALITY_OTHER_NODE] && !counts[LOCALITY_OTHER_SOCKET]) {
+        return;
+    }
+    out_printf(out, "locality: %lu local, %lu other node", counts[LOCALITY_LOCAL], counts[LOCALITY_OTHER_NODE]);
+    if (cpu_has(cpu, CAP_STRMST)) {
+        out_printf(out, ", %lu other socket", counts[LOCALITY_OTHER_SOCKET]);
+    }
+    out_text(out, "\n");
+}
+
+void summary_print(struct summary *summary, const struct machine *machine, size_t rows_max, const struct out *out)
+{
+    out_printf(out, "samples: %lu kept, %lu lost, %lu empty, %lu foreign, %lu late\n", summary->kept, summary->lost,
+               summary->empty, summary->foreign, summary->late);
+    uint64_t ops = summary->places[UNIT_OP].total;
+    if (ops) {
+        char percent[SHARE_TEXT_SIZE];
+        out_printf(out, "streaming: %lu of %lu (%s), %s\n", summary->streaming, ops,
+                   share(summary->streaming, ops, percent), streaming_told_by(&machine->ibs));
+    }
+    uint64_t microseconds = summary->work_ticks / (machine->ticks_per_second / MICROSECONDS_PER_SECOND);
+    if (summary->bytes_moved && microseconds) {
+        out_printf(out, "bandwidth: %lu MB/s while sampled, contents %s\n", summary->bytes_moved / microseconds,
+                   summary->unverified ? "not verified" : "verified");
+    }
+    tally_print(&summary->places[UNIT_OP], "insn:", &machine->image, rows_max, out);
+    tally_print(&summary->places[UNIT_FETCH], "fetch:", &machine->image, rows_max, out);
+    tally_print(&summary->levels, "level:", NULL, rows_max, out);
+    print_locality(summary->localities, &machine->ibs, out);
+    histogram_print(&summary->load_latency, "load", out);
+    histogram_print(&summary->op_latency, "op", out);
+    histogram_print(&summary->fetch_latency, "fetch", out);
+}

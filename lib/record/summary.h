@@ -1,0 +1,46 @@
+/* What the records of all CPUs add up to. Its size does not depend on their number. */
+#pragma once
+
+#include "lib/record/histogram.h"
+#include "lib/record/take.h"
+
+#define TALLY_ROWS_MAX 256
+
+/* Counts by key. What finds no room is left out, and shows as the rest. */
+struct tally {
+    struct tally_row {
+        uint64_t key;
+        uint64_t count;
+        const char *name;
+    } rows[TALLY_ROWS_MAX];
+    size_t row_count;
+    uint64_t total;
+};
+
+enum locality {
+    LOCALITY_LOCAL,
+    LOCALITY_OTHER_NODE,
+    LOCALITY_OTHER_SOCKET,
+    LOCALITY_COUNT
+};
+
+/* Too large for a stack. Begin with all zero. */
+struct summary {
+    uint64_t kept, lost, empty, late;
+    uint64_t foreign; /* records from outside the workload: the probe's own code, SMM, or no valid address */
+    uint64_t streaming;
+    uint64_t bytes_moved, work_ticks;
+    bool unverified;
+    struct tally places[UNIT_COUNT];
+    struct tally levels;
+    uint64_t localities[LOCALITY_COUNT];
+    struct histogram load_latency, op_latency, fetch_latency;
+};
+
+void summary_add(struct summary *summary, const struct take *take, bool verified);
+
+/* Shows at most `rows_max` instructions and levels. */
+void summary_print(struct summary *summary, const struct machine *machine, size_t rows_max, const struct out *out);
+
+/* How the streaming stores were told from the rest, as the end of a sentence. */
+const char *streaming_told_by(const struct ibs_cpu *cpu);
