@@ -1,0 +1,108 @@
+/* One start of the probe, from its first line to its verdict. */
+#include "arch/exception.h"
+#include "arch/identify.h"
+#include "efi/arguments.h"
+#include "efi/commands.h"
+#include "efi/console.h"
+#include "efi/cpus.h"
+#include "efi/firmware.h"
+#include "efi/log.h"
+#include "efi/machine.h"
+#include "lib/format/recording.h"
+#include "lib/version.h"
+
+/* A UART may still hold the verdict when the power goes: 64 bytes take this long at 9600 baud. */
+#define CONSOLE_DRAIN_US 70000U
+
+/* gnu-efi's startup code calls it with the System V convention, so it is not EFIAPI. */
+EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table);
+
+static struct script script;
+static struct machine machine;
+static struct identity identity;
+static struct outcome outcome;
+
+static void run(void *unused)
+{
+    (void)unused;
+    identify_processor(&identity);
+    bool parsed = arguments_read(&script, &console, &outcome);
+    log_open(&console);
+    if (!parsed) {
+        return;
+    }
+    if (commands_need_machine(&script)) {
+        if (!machine_open(&machine, &identity, &outcome)) {
+            return;
+        }
+        identity_print(&identity, &machine, &console);
+    }
+    commands_run(&script, &machine, &identity, &outcome);
+}
+
+static void run_guarded(void)
+{
+    struct fault fault = {0};
+    cpus_guard_boot_cpu();
+    exception_catch(CATCH_RUN, run, NULL, &fault);
+    cpus_unguard_boot_cpu();
+    if (fault.taken) {
+        /* It may have come in the middle of a line, or of a firmware call that had raised the level. */
+        boot_services->RaiseTPL(TPL_HIGH_LEVEL);
+        boot_services->RestoreTPL(TPL_APPLICATION);
+        out_text(&console, "\n");
+        struct image image = machine_image();
+        exception_report(&fault, &image, &console, &outcome);
+    }
+}
+
+static void print_verdict(void)
+{
+    out_wrapped(&console, "cause: ", outcome.cause);
+    out_printf(&console, "ibsprobe: verdict %s skips=%u warnings=%u", verdict_name(outcome.verdict), outcome.skips,
+               outcome.warnings);
+    if (identity.virtual_machine) {
+        out_printf(&console, " " VIRTUAL_MACHINE_LABEL " %s", identity.hypervisor);
+    }
+    out_text(&console, "\n");
+}
+
+static EFI_STATUS leave(enum then then)
+{
+    /* All but PASS are errors, which the shell's %lasterror% tells apart. */
+    static const EFI_STATUS statuses[VERDICT_COUNT] = {
+        [VERDICT_PASS] = EFI_SUCCESS,
+        [VERDICT_UNSUPPORTED] = EFI_UNSUPPORTED,
+        [VERDICT_ERROR] = EFI_INVALID_PARAMETER,
+        [VERDICT_FAIL] = EFI_DEVICE_ERROR,
+    };
+    if (then == THEN_WAIT) {
+        console_wait_for_enter();
+    } else if (then == THEN_REBOOT || then == THEN_POWEROFF) {
+        boot_services->Stall(CONSOLE_DRAIN_US);
+        system_table->RuntimeServices->ResetSystem(then == THEN_REBOOT ? EfiResetCold : EfiResetShutdown, EFI_SUCCESS,
+                                                   0, NULL);
+    }
+    /* Not a plain return: the startup code has overwritten registers that its caller expects to keep. */
+    return boot_services->Exit(image_handle, statuses[outcome.verdict], 0, NULL);
+}
+
+EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
+{
+    firmware_start(image, table);
+    /* The boot manager's five-minute watchdog would reset the board during a long run, or wipe the result. */
+    boot_services->SetWatchdogTimer(0, 0, 0, NULL);
+    out_printf(&console, "ibsprobe: begin %s\nformat: %d\n", IBSPROBE_VERSION, LOG_FORMAT_VERSION);
+
+    run_guarded();
+    machine_close(&machine);
+
+    enum then then = script.then != THEN_UNSET ? script.then : started_from_shell() ? THEN_RETURN : THEN_WAIT;
+    if (then == THEN_WAIT) {
+        out_text(&console, "note: finished; Enter returns to the firmware\n");
+    }
+    log_flush();
+    print_verdict();
+    log_close();
+    return leave(then);
+}
