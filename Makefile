@@ -32,7 +32,8 @@ find = $(sort $(foreach entry,$(wildcard $(addsuffix /*,$1)),$(filter $2,$(entry
 objects = $(patsubst %,$(BUILD)/obj/$1/%.o,$2)
 
 # $(call step,VERB) starts a recipe line: it prints one short line, or with V=1 the whole command.
-step = $(if $(V),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
+SILENT = $(findstring s,$(firstword -$(MAKEFLAGS)))
+step = $(if $(V)$(SILENT),,@printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D);
 
 # $(call take_as_text,VARIABLES): hands them to recipes in the environment, so neither make nor a shell evaluates them.
 take_as_text = $(foreach name,$1,$(eval override export $(name) := $$(value $(name))))

@@ -1,6 +1,6 @@
 # The tests. docs/testing.md describes each kind.
 
-include tests/unit/build.mk tests/fuzz/build.mk tests/qemu/build.mk
+include tests/unit/build.mk tests/fuzz/build.mk tests/qemu/build.mk tests/stack/build.mk
 include $(wildcard tests/model/build.mk tests/linux/build.mk tests/check/build.mk tests/soak/build.mk tests/bench/*.mk)
 
 .PHONY: test test-unit test-host test-qemu bench
@@ -35,7 +35,7 @@ bench: ## every benchmark, each beside its peer
 
 # The same tests on other builds, each in a folder of its own.
 
-.PHONY: test-ubsan coverage stack
+.PHONY: test-ubsan coverage
 
 # There is no runtime to report to, so undefined behaviour is an invalid opcode, which the probe reports by symbol.
 test-ubsan: ## the QEMU tests on a probe built with UBSan in trap mode

@@ -1,5 +1,7 @@
 # Running the probe in QEMU.
 
+RUN_OUTPUT ?= $(BUILD)/run
+
 .PHONY: run
 
 # What the launcher reads from the build folder.
@@ -11,7 +13,7 @@ $(BUILD)/qemu-flags.sh: tests/model/qemu-flags.sh
 $(call take_as_text,ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB)
 
 run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB
-	@IBSPROBE_DATA=$(BUILD) host/ibsprobe-qemu --output $(BUILD)/run $${CPU:+--cpu "$$CPU"} $${SMP:+--smp "$$SMP"} \
+	@IBSPROBE_DATA=$(BUILD) host/ibsprobe-qemu --output "$(RUN_OUTPUT)" $${CPU:+--cpu "$$CPU"} $${SMP:+--smp "$$SMP"} \
 	    $${SOCKETS:+--sockets "$$SOCKETS"} $${MEMORY:+--memory "$$MEMORY"} $${LIMIT:+--seconds "$$LIMIT"} \
 	    $${GDB:+--gdb} --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
 

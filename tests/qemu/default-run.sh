@@ -1,0 +1,73 @@
+#!/bin/bash
+# `make run` as the README gives it: the limits of the default run, and what the lab's tools make of real output.
+source tests/harness/qemu.sh
+
+SERIAL_LIMIT_BYTES=8000
+SCREEN_ROWS=25
+
+log=$scratch/default.log
+serial=$scratch/default.serial
+
+# make_run NAME VARIABLE...: keeps the console in NAME.log, and the bytes of the serial line in NAME.serial.
+make_run() {
+    local status=0
+    MAKEFLAGS='' make -s --assume-old=FORCE BUILD="$BUILD" run RUN_OUTPUT="$scratch/$1" \
+        LIMIT=$((BOOT_SECONDS * PATIENCE)) "${@:2}" </dev/null >"$scratch/$1.log" || status=$?
+    cp "$scratch/$1/serial.log" "$scratch/$1.serial"
+    return $status
+}
+
+# The cursor takes the last row.
+last_screen() {
+    probe_output "$log" | tail -n $((SCREEN_ROWS - 1)) | expand
+}
+
+lava_results() {
+    perl tests/qemu/lava/monitor.pl docs/automation.md "$scratch/$1.serial" >"$scratch/$1.lava"
+}
+
+lava_has_every_check() {
+    local planned
+    planned=$(sed -n 's/^1\.\.//p' "$log")
+    ((planned > 0)) && has_count "$scratch/default.lava" "$planned" '^[a-z]+\.[^ ]+ (pass|skip)$'
+}
+
+lava_misses_the_end() {
+    head -c $((SERIAL_LIMIT_BYTES / 4)) "$serial" >"$scratch/cut.serial"
+    exits 1 lava_results cut && lacks "$scratch/cut.lava" '^verdict'
+}
+
+check "make run succeeds" make_run default
+check "with one PASS, within 79 columns" well_formed "$log" PASS
+check "it prints streaming-store records" has "$log" 'StrmSt 1'
+check "its console is clean" lacks "$log" $'[\e\r]|^BdsDxe'
+check "its results can be fetched from the disk" \
+    has <(on_disk "$scratch/default/disk.img" mtype '::results/*.log') '^ibsprobe: verdict PASS'
+
+bytes=$(probe_output "$serial" | wc -c)
+figure "default run: $bytes bytes on the serial line (limit $SERIAL_LIMIT_BYTES)"
+check "it stays under 8 KB on the serial line" test "$bytes" -gt 0 -a "$bytes" -lt $SERIAL_LIMIT_BYTES
+check "no line of the last screen wraps at 80 columns" lacks <(last_screen) '^.{80}'
+check "the last screen has the result of check" has <(last_screen) '^result: check PASS'
+check "and ends with the verdict" has <(last_screen | tail -n 1) '^ibsprobe: verdict PASS'
+
+check "the manual's LAVA monitor finds the start and the end" lava_results default
+check "and every check of the plan" lava_has_every_check
+check "and the verdict" has "$scratch/default.lava" '^verdict pass$'
+check "in a run that was cut off it finds no end" lava_misses_the_end
+
+check "make run fails on a defect" exits 2 make_run defect CPU=zen4 FAULT=DEFECT ARGS='check --only op,strmst'
+lava_results defect
+check "the monitor sees the failed check" has "$scratch/defect.lava" '^op\.[^ ]+ fail$'
+check "and the skipped ones" has "$scratch/defect.lava" '^strmst\.[^ ]+ skip$'
+check "and the failed verdict" has "$scratch/defect.lava" '^verdict fail$'
+
+# shellcheck disable=SC2016 # nothing is to expand it
+text='$(shell echo a) `echo b` $HOME; "c'\'
+check "make run fails on a bad argument" exits 2 make_run text CPU=none ARGS="$text"
+check "which reached the probe as it was typed" \
+    cmp <(on_disk "$scratch/text/disk.img" mtype ::ibsprobe.cfg) <(echo "$text --then poweroff")
+lava_results text
+check "the monitor fails that run too" has "$scratch/text.lava" '^verdict fail$'
+
+finish
