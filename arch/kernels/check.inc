@@ -1,0 +1,37 @@
+; What the kernels of the checks share. They ignore STRIDE and never move BASE, so every address is known beforehand.
+
+%include "arch/kernels/kernel.inc"
+
+; Marked instructions in one iteration: enough to draw most samples, few enough that a line stays recently used.
+%assign UNROLL 8
+
+%assign MARKED_LOAD  SITE_MARKED | SITE_LOAD
+%assign MARKED_STORE SITE_MARKED | SITE_STORE
+
+; The address of a kernel's n-th marked access: aligned, in a line of its own, and with varied low bits.
+%define SLOT(n, width) BASE + (n) * (CACHE_LINE_BYTES + (width))
+
+%macro marked 1+
+    access SITE_MARKED, 0, %1
+%endmacro
+
+; Ends the loop and the kernel. A core may fuse this pair into one op, so no check is about either.
+%macro loop_and_leave 0
+    plain   dec ITERATIONS
+    branch  0, .loop, jnz .loop
+    loop_end
+    leave_kernel
+end_kernel
+%endmacro
+
+; repeated NAME, ISA, FLAGS, WIDTH, INSTRUCTION: a whole kernel of one marked instruction, which may use `slot`.
+%macro repeated 5+
+kernel %1, %2
+    loop_begin
+    %assign slot 0
+    %rep UNROLL
+        access SITE_MARKED | (%3), %4, %5
+        %assign slot slot + 1
+    %endrep
+    loop_and_leave
+%endmacro

@@ -1,0 +1,129 @@
+#include "lib/check/judge.h"
+
+#include "lib/ibs/filter.h"
+
+#define TERM_SIZE 96
+
+/* Larger values are addresses. */
+#define DECIMAL_MAX 0xFFFFU
+
+static const char *describe_trial(const struct evidence *evidence, char text[EXPECTED_SIZE])
+{
+    static const char *const memory[] = {[MEMORY_WB] = "", [MEMORY_WC] = ", WC memory", [MEMORY_UC] = ", UC memory"};
+    static const char *const pages[] = {
+        [PAGES_FIRMWARE] = "", [PAGES_4K] = ", 4K pages", [PAGES_2M] = ", 2M pages", [PAGES_1G] = ", 1G pages"};
+    const struct trial *trial = evidence->trial;
+    char event[EVENT_TEXT_SIZE];
+
+    text_format(text, EXPECTED_SIZE, "%s%s%s%s%s", trial->kernel, pages[trial->pages], memory[trial->memory],
+                trial->placement == PLACE_OTHER_SOCKET ? ", another socket" : "", trial->code_high ? ", run high" : "");
+    if (event_is_filtered(&evidence->event)) {
+        text_append(text, EXPECTED_SIZE, ", %s", event_format(&evidence->event, event));
+    }
+    return text;
+}
+
+bool judge_enough(const struct evidence *evidence, struct finding *finding)
+{
+    const struct trial *trial = evidence->trial;
+    if (trial->periods || trial->follows_control || evidence->count >= trial_wanted(trial)) {
+        return true;
+    }
+    char where[EXPECTED_SIZE];
+    char expected[EXPECTED_SIZE];
+    text_format(expected, sizeof expected, "%u %s (%s)", trial_wanted(trial), trial_selector(trial)->name,
+                describe_trial(evidence, where));
+    finding_failed(finding, expected,
+                   "%zu of %lu records, in %lu instructions at period %u; %lu NMIs came, %lu were lost",
+                   evidence->count, evidence->taken, evidence->done_ops, evidence->event.period, evidence->nmis,
+                   evidence->lost_nmis);
+    if (evidence->taken > evidence->count) {
+        finding_show(finding, evidence, &evidence->passed_over);
+    }
+    return false;
+}
+
+static bool share_met(enum share share, struct tally tally)
+{
+    switch (share) {
+    case IN_MOST:
+        return !tally.broken || tally.broken < tally.judged - tally.broken;
+    case IN_SOME:
+        return !tally.broken || tally.broken < tally.judged;
+    default:
+        return !tally.broken;
+    }
+}
+
+static const char *format_term(const struct field *field, uint64_t value, char text[TERM_SIZE])
+{
+    if (field->statement) {
+        text_format(text, TERM_SIZE, "%s%s", value ? "" : "not: ", field->name);
+    } else if (value > DECIMAL_MAX) {
+        text_format(text, TERM_SIZE, "%s 0x%lx", field->name, value);
+    } else {
+        text_format(text, TERM_SIZE, "%s %lu", field->name, value);
+    }
+    return text;
+}
+
+static bool judge_expectation(const struct evidence *evidence, const struct expectation *expectation,
+                              struct finding *finding)
+{
+    static const char *const shares[] = {
+        [IN_EVERY] = "every record", [IN_MOST] = "most records", [IN_SOME] = "some record"};
+    struct tally tally = evidence_tally(evidence, expectation);
+    if (share_met(expectation->share, tally)) {
+        return true;
+    }
+    const struct field *field = expectation->field;
+    struct record record = record_of(evidence, tally.first_broken);
+    char term[TERM_SIZE];
+    char where[EXPECTED_SIZE];
+    char expected[EXPECTED_SIZE];
+
+    text_format(expected, sizeof expected, "%s in %s (%s)",
+                format_term(field, expected_value(expectation, &record), term),
+                field->right ? "this record" : shares[expectation->share], describe_trial(evidence, where));
+    finding_broken(finding, expected, "%s; %zu of %zu records differ",
+                   format_term(field, field_read(field, &record), term), tally.broken, tally.judged);
+    finding_show(finding, evidence, tally.first_broken);
+    return false;
+}
+
+static bool judge_trial(const struct evidence *evidence, struct finding *finding)
+{
+    const struct expectation *expect = evidence->trial->expect;
+    if (!judge_enough(evidence, finding)) {
+        return false;
+    }
+    for (size_t i = 0; i < EXPECTATIONS_MAX && expect[i].field; i++) {
+        judge_expectation(evidence, &expect[i], finding);
+    }
+    return finding->status != STATUS_FAIL;
+}
+
+void judge_expectations(const struct evidence *trials, size_t count, struct finding *finding)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!trials[i].left_out && !judge_trial(&trials[i], finding)) {
+            return;
+        }
+    }
+}
+
+uint64_t ops_per_record(const struct evidence *evidence)
+{
+    return evidence->done_ops / max_u64(evidence->taken, 1);
+}
+
+bool judge_ratio(uint64_t value, uint64_t reference, struct bounds bounds, const char *what, struct finding *finding)
+{
+    uint64_t percent = value * PERCENT / max_u64(reference, 1);
+    if (percent >= bounds.low_percent && percent <= bounds.high_percent) {
+        return true;
+    }
+    char expected[EXPECTED_SIZE];
+    text_format(expected, sizeof expected, "%s: %u%% to %u%%", what, bounds.low_percent, bounds.high_percent);
+    return finding_broken(finding, expected, "%lu%% (%lu to %lu)", percent, value, reference);
+}

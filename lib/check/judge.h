@@ -1,0 +1,22 @@
+/* Judging what trials captured. These are pure functions: they touch no hardware and print nothing. */
+#pragma once
+
+#include "lib/check/finding.h"
+
+#define PERCENT 100U
+
+/* Fails the finding, whatever its kind, unless the trial chose as many records as it wanted. */
+bool judge_enough(const struct evidence *evidence, struct finding *finding);
+
+/* The usual judge: every trial that ran has enough records, and they meet its expectations. */
+void judge_expectations(const struct evidence *trials, size_t count, struct finding *finding);
+
+/* Instructions run for each record that came; a trial without records counts as having one. */
+uint64_t ops_per_record(const struct evidence *evidence);
+
+struct bounds {
+    unsigned low_percent, high_percent;
+};
+
+/* `value` lies within `bounds` of `reference`. `what` names that ratio. */
+bool judge_ratio(uint64_t value, uint64_t reference, struct bounds bounds, const char *what, struct finding *finding);

@@ -1,0 +1,104 @@
+#include "lib/check/survey.h"
+
+#include "lib/base/text.h"
+#include "lib/check/judge.h"
+#include "lib/check/terms.h"
+
+/* A period that nothing else asks for, with En clear. */
+#define OP_CTL_MARK 0xA5C3U
+
+#define CPUID_TOPOLOGY               0x80000026U
+#define CPUID_TOPOLOGY_EBX_CORE_TYPE BITS(31, 28)
+
+static const struct check known_loop = {
+    .id = "survey",
+    .needs = CAP_OP_SAM,
+    TRIALS({.kernel = "check_mixed",
+            .event.period = 8192,
+            .pages = PAGES_4K,
+            .wanted = 20,
+            .expect = {MIXED_EXPECTATIONS}}),
+};
+
+struct call {
+    struct cpu_report *report;
+    struct exam *exam;
+};
+
+static void place_mark(const struct cpu_ops *cpu, void *context)
+{
+    struct survey *survey = context;
+    survey->marked = cpu_has(&cpu->ibs, CAP_OP_SAM) && cpu->read_msr(MSR_OP_CTL, &survey->original_op_ctl) &&
+                     cpu->write_msr(MSR_OP_CTL, OP_CTL_MARK);
+}
+
+static void remove_mark(const struct cpu_ops *cpu, void *context)
+{
+    const struct survey *survey = context;
+    cpu->write_msr(MSR_OP_CTL, survey->original_op_ctl & ~(OP_CTL_EN | OP_CTL_VAL));
+}
+
+static void visit_boot_cpu(struct survey *survey, const struct machine *machine,
+                           void (*body)(const struct cpu_ops *, void *))
+{
+    struct outcome unused = {0}; /* the survey's own visit to this CPU reports whatever is wrong with it */
+    machine->visit(&(struct visit){machine->board.boot_cpu, body, survey, .keep_controls = true}, &unused);
+}
+
+void survey_begin(struct survey *survey, const struct machine *machine)
+{
+    memset(survey->reports, 0, machine->board.cpu_count * sizeof *survey->reports);
+    survey->board = &machine->board;
+    survey->marked = false;
+    visit_boot_cpu(survey, machine, place_mark);
+}
+
+void survey_end(struct survey *survey, const struct machine *machine)
+{
+    if (survey->marked) {
+        visit_boot_cpu(survey, machine, remove_mark);
+    }
+}
+
+static uint32_t core_type(const struct cpu_ops *cpu)
+{
+    bool has_leaf = cpu->cpuid(CPUID_EXTENDED_MAX, 0).eax >= CPUID_TOPOLOGY;
+    return has_leaf ? (uint32_t)field_get(cpu->cpuid(CPUID_TOPOLOGY, 0).ebx, CPUID_TOPOLOGY_EBX_CORE_TYPE) : 0;
+}
+
+static void look_around(const struct cpu_ops *cpu, void *context)
+{
+    const struct call *call = context;
+    struct cpu_report *report = call->report;
+    struct ibs_route route;
+    uint64_t op_ctl = 0;
+
+    report->ibs = cpu->ibs;
+    report->core_type = core_type(cpu);
+    if (!cpu_has(&cpu->ibs, CAP_OP_SAM)) {
+        finding_skipped(&call->exam->finding, "needs %s", cap_name(CAP_OP_SAM));
+        return;
+    }
+    report->saw_mark = cpu->read_msr(MSR_OP_CTL, &op_ctl) && (op_ctl & OP_CTL_MAX_CNT) == OP_CTL_MARK;
+    if (!cpu->route(&route, &report->route)) {
+        finding_skipped(&call->exam->finding, "no route for the NMI");
+    } else if (call->exam->finding.status == STATUS_PASS) {
+        exam_measure(cpu, call->exam);
+    }
+}
+
+void survey_visit(struct survey *survey, struct exam *exam, unsigned cpu, uint64_t seed)
+{
+    struct cpu_report *report = &survey->reports[cpu];
+    struct call call = {report, exam};
+
+    exam_open(exam, &known_loop, cpu, seed);
+    report->visited =
+        exam->machine->visit(&(struct visit){.cpu = cpu, .body = look_around, .context = &call}, &report->visit);
+    if (report->visited) {
+        exam_judge(exam);
+        report->sampling = exam->finding;
+        report->ops_per_record = exam->trials->count >= known_loop.trials->wanted ? ops_per_record(exam->trials) : 0;
+    }
+    exam_close(exam);
+}

@@ -1,0 +1,27 @@
+/* One short visit to each CPU, which all the checks of the cpus group then judge. */
+#pragma once
+
+#include "lib/check/examine.h"
+
+struct cpu_report {
+    bool visited;         /* the visit ran to its end */
+    struct outcome visit; /* or why not */
+    struct ibs_cpu ibs;
+    uint32_t core_type;
+    struct outcome route;
+    bool saw_mark;           /* its OP_CTL held what the boot CPU had written to its own */
+    struct finding sampling; /* of a known loop */
+    uint64_t ops_per_record; /* 0 if it took too few */
+};
+
+struct survey {
+    const struct board *board;
+    struct cpu_report *reports; /* by CPU */
+    bool marked;                /* the boot CPU's OP_CTL held the mark meanwhile */
+    uint64_t original_op_ctl;
+};
+
+/* Forgets every report, and leaves a mark in the boot CPU's disabled OP_CTL until survey_end(). */
+void survey_begin(struct survey *survey, const struct machine *machine);
+void survey_visit(struct survey *survey, struct exam *exam, unsigned cpu, uint64_t seed);
+void survey_end(struct survey *survey, const struct machine *machine);
