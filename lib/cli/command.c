@@ -169,12 +169,14 @@ static bool set_periods(const struct parser *parser)
         if (!(units & BIT(unit))) {
             continue;
         }
-        struct ibs_event common = {.unit = unit, .period = defaults[unit]};
-        bool has_own = record->events[unit].period != 0;
-        if (parser->period && !has_own && !event_set_period(&common, span_of(parser->period), parser->outcome)) {
+        struct ibs_event *event = &record->events[unit];
+        uint64_t number;
+        /* -c is checked even where a term overrides it, but against the range only where it applies. */
+        if (parser->period && (!event->period || !span_number(span_of(parser->period), &number)) &&
+            !event_set_period(event, span_of(parser->period), parser->outcome)) {
             return false;
         }
-        record->events[unit].period = has_own ? record->events[unit].period : common.period;
+        event->period = event->period ? event->period : defaults[unit];
     }
     if (record->events[UNIT_OP].period && record->events[UNIT_FETCH].period && record->samples < UNIT_COUNT) {
         return outcome_set(parser->outcome, VERDICT_ERROR, "-n must be at least 2 for two events, which share it");

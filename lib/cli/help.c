@@ -19,7 +19,7 @@ void help_print(const struct out *out)
                "      --only IDS  --skip IDS  --waive IDS  --repeat N  --strict (warnings fail)\n"
                "  bench   what sampling costs on this CPU\n"
                "  list    checks, workloads and event terms\n"
-               "  -C CPUS         0,2,8-15 or all, for info, record, check and bench\n"
+               "  -C CPUS         0,2,8-15 or all (-a), for info, record, check and bench\n"
                "  --seed N        seeds the random choices (1)\n"
                "  --trace         print every MSR and APIC write\n"
                "  --require CAPS  FAIL unless the CPU has them, as in strmst,ldlat\n"
