@@ -89,7 +89,7 @@ void log_open(const struct out *notes)
     saved_log.notes = notes;
     folder_visit(RESULTS_FOLDER, note_highest_number, &saved_log.number);
     char path[FILE_PATH_SIZE];
-    text_format(path, sizeof path, RESULTS_FOLDER "/%0*u.log", NUMBER_DIGITS, ++saved_log.number);
+    text_format(path, sizeof path, RESULTS_FOLDER "/%04u.log", ++saved_log.number);
     file_create(&saved_log.file, path, false, &saved_log.outcome);
     log_flush(); /* a full volume shows only now */
     if (saved_log.file.handle) {
@@ -101,7 +101,7 @@ const char *log_capture_path(void)
 {
     static char path[FILE_PATH_SIZE];
     for (unsigned capture = 1; saved_log.file.handle && capture <= SCRIPT_COMMANDS_MAX; capture++) {
-        text_format(path, sizeof path, RESULTS_FOLDER "/%0*u", NUMBER_DIGITS, saved_log.number);
+        text_format(path, sizeof path, RESULTS_FOLDER "/%04u", saved_log.number);
         if (capture > 1) {
             text_append(path, sizeof path, "-%u", capture);
         }

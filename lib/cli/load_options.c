@@ -8,7 +8,7 @@
 
 #define WIDE_LENGTH_MIN   2 /* -h */
 #define NARROW_LENGTH_MIN 4 /* the shortest command */
-#define PLAIN_PER_FOREIGN 3 /* text has at least this many ASCII characters for each other one */
+#define PLAIN_PER_FOREIGN 5 /* text has at least this many ASCII characters for each other one */
 
 static const uint8_t end_of_paths[] = {0x7F, 0xFF, 0x04, 0x00};
 

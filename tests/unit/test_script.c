@@ -15,11 +15,11 @@ static const char *const clean_lines[] = {
     "check --only setup",
 };
 
-/* The text of a command, but for the dashes, of which a word processor may have left one for two. */
+/* The text of a command, but for the case of options, and the dashes, of which there may be one left for two. */
 static void expect_same_command(const char *text, const char *clean)
 {
     while (*text || *clean) {
-        assert_int_equal(text[0], clean[0]);
+        assert_int_equal(lower_case(*text), lower_case(*clean));
         text += *text == '-' ? strspn(text, "-") : 1;
         clean += *clean == '-' ? strspn(clean, "-") : 1;
     }
@@ -35,6 +35,8 @@ static void expect_clean_script(const void *bytes, size_t size)
         expect_same_command(script->commands[i].text, clean_lines[i]);
     }
     assert_string_equal(script->commands[1].record.output, "My Runs/A.data");
+    assert_string_equal(script->commands[1].cpus, "0-3");
+    assert_string_equal(script->commands[2].check.only, "setup");
     assert_int_equal(script->then, THEN_REBOOT);
 }
 
