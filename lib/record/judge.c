@@ -11,10 +11,11 @@
 /* A filter is at fault once it starves though one unfiltered record in this many should have passed. */
 #define PASSING_SHARE_MIN 4U
 
+/* The marked instructions are the workload's own, as against its book-keeping. */
 static bool loop_has(const struct kernel *kernel, uint32_t flags)
 {
     for (uint32_t i = 0; i < kernel->site_count; i++) {
-        if ((kernel->sites[i].flags & flags) && !(kernel->sites[i].flags & SITE_BRANCH)) {
+        if ((kernel->sites[i].flags & flags) && (kernel->sites[i].flags & SITE_MARKED)) {
             return true;
         }
     }
@@ -77,7 +78,8 @@ static const char *store_defect(const struct take *take, const struct sample *sa
 {
     const struct workload_run *run = take->run;
     const struct op_regs *op = &sample->op;
-    if (!is_store_at(take, sample, SITE_STORE)) {
+    /* The forms that public documents leave open are microcoded or have two addresses: nothing is held against them. */
+    if (!is_store_at(take, sample, SITE_MARKED) || is_store_at(take, sample, SITE_MAYBE_STREAMING)) {
         return NULL;
     }
     if ((op->data3 & OP_DATA3_LIN_ADDR_VALID) && op->lin_addr - (uintptr_t)run->base >= run->workload.bytes) {
@@ -91,8 +93,7 @@ static const char *store_defect(const struct take *take, const struct sample *sa
     if (!flagged && is_store_at(take, sample, SITE_STREAMING) && run->workload.memory != MEMORY_UC) {
         return "are streaming stores with StrmSt clear";
     }
-    if (flagged && !is_store_at(take, sample, SITE_STREAMING | SITE_MAYBE_STREAMING) &&
-        run->workload.memory == MEMORY_WB) {
+    if (flagged && !is_store_at(take, sample, SITE_STREAMING) && run->workload.memory == MEMORY_WB) {
         return "are ordinary stores with StrmSt set";
     }
     return NULL;
@@ -143,16 +144,19 @@ void judge_stores_seen(const struct take *take, struct outcome *outcome)
     size_t addressed = 0;
     for (size_t i = 0; i < buffer->count; i++) {
         const struct sample *sample = &buffer->samples[i];
-        bool store = is_store_at(take, sample, SITE_STORE);
+        bool store = is_store_at(take, sample, SITE_MARKED);
         inside += kernel_holds(take->run->kernel, sample_address(&take->ibs, UNIT_OP, sample));
         stores += store;
         addressed += store && (sample->op.data3 & OP_DATA3_LIN_ADDR_VALID);
     }
     bool storm = take->plan.events[UNIT_OP].period < STORM_PERIOD_MAX && inside < buffer->count / 2;
-    if (stores >= SAMPLES_TO_JUDGE && !addressed) {
+    bool documented = !loop_has(take->run->kernel, SITE_MAYBE_STREAMING);
+    if (documented && stores >= SAMPLES_TO_JUDGE && !addressed) {
         outcome_set(outcome, VERDICT_FAIL, "none of %zu sampled stores has a valid address. Suspect silicon", stores);
     } else if (stores) {
         return;
+    } else if (!documented && inside) {
+        outcome_warn(outcome, take->out, "no sample of %s has StOp set", take->run->workload.instruction);
     } else if (storm && inside < SAMPLES_TO_JUDGE) {
         outcome_warn(outcome, take->out,
                      "a storm: at this period, %zu of %zu samples fell in the probe's own code, and none on a store",
