@@ -63,7 +63,7 @@ static size_t read_count(const char **format, va_list *arguments)
 static struct conversion read_conversion(const char **format, va_list *arguments)
 {
     struct conversion how = {.left = **format == '-', .pad = **format == '0' ? '0' : ' ', .precision = SIZE_MAX};
-    *format += how.left;
+    *format += how.left || how.pad == '0';
     how.width = read_count(format, arguments);
     if (**format == '.') {
         (*format)++;

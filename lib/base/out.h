@@ -16,8 +16,8 @@ struct out {
 void out_text(const struct out *out, const char *text);
 
 /*
- * A subset of printf: the flags '-' and '0', a width and a precision (both may be '*'), the sizes 'l' and 'z', and
- * %c %d %u %x %s %%. Every target is LP64, so a uint64_t prints with %lu or %lx.
+ * A subset of printf: the flags '-' and (unsigned only) '0', a width and a precision (both may be '*'), the sizes 'l'
+ * and 'z', and %c %d %u %x %s %%. Every target is LP64, so a uint64_t prints with %lu or %lx.
  */
 void out_printf(const struct out *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void out_vprintf(const struct out *out, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
