@@ -2,6 +2,7 @@
 
 #include "arch/cache.h"
 #include "efi/firmware.h"
+#include "lib/base/text.h"
 #include "lib/board/placement.h"
 
 /* Allocating room for the memory map makes it longer. */
@@ -95,12 +96,11 @@ void memory_start(struct board *board, const struct out *notes)
     board->cache_bytes = cache_largest_bytes();
 
     struct physical_memory memory = memory_physical();
-    const char *table_damage;
-    const char *entry_damage = srat_read(acpi_find(&memory, acpi_root_pointer(), "SRAT", &table_damage), board, &nodes);
-    if (table_damage || entry_damage) {
+    const char *damage = srat_read(&memory, acpi_root_pointer(), board, &nodes);
+    if (damage) {
         char text[CAUSE_SIZE];
         text_format(text, sizeof text, "the ACPI SRAT is ignored, because %s; memory cannot be placed by node",
-                    table_damage ? table_damage : entry_damage);
+                    damage);
         out_wrapped(notes, "note: ", text);
     }
 }

@@ -1,5 +1,7 @@
 #include "lib/board/acpi.h"
 
+#include "lib/base/text.h"
+
 #define XSDT_FROM_REVISION 2
 
 /* The table of tables: an RSDT has 32-bit addresses and an XSDT 64-bit ones. */
@@ -37,6 +39,15 @@ static struct root_table find_root(const struct physical_memory *memory, uint64_
         return (struct root_table){view_table(memory, pointer->xsdt_address, "XSDT"), sizeof(uint64_t)};
     }
     return (struct root_table){view_table(memory, pointer->rsdt_address, "RSDT"), sizeof(uint32_t)};
+}
+
+static bool checksum_is_zero(const void *table, size_t bytes)
+{
+    unsigned sum = 0;
+    for (size_t i = 0; i < bytes; i++) {
+        sum += ((const uint8_t *)table)[i];
+    }
+    return (uint8_t)sum == 0;
 }
 
 static const struct acpi_header *check_table(const struct acpi_header *table, const char **damage)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lib/base/bits.h"
-#include "lib/base/text.h"
 
 /* Physical address A, if it is below `bytes`, can be read at origin + A. */
 struct physical_memory {
@@ -15,14 +14,4 @@ static inline const void *physical_view(const struct physical_memory *memory, ui
 {
     bool inside = address && address <= memory->bytes && bytes <= memory->bytes - address;
     return inside ? (const void *)(memory->origin + address) : NULL;
-}
-
-/* ACPI and SMBIOS structures are valid if their bytes add up to 0. */
-static inline bool checksum_is_zero(const void *table, size_t bytes)
-{
-    unsigned sum = 0;
-    for (size_t i = 0; i < bytes; i++) {
-        sum += ((const uint8_t *)table)[i];
-    }
-    return (uint8_t)sum == 0;
 }

@@ -1,6 +1,7 @@
 #include "lib/board/smbios.h"
 
 #include "lib/base/out.h"
+#include "lib/base/text.h"
 
 #define TABLE_BYTES_MAX MIB /* no more of a table is read */
 #define STRING_SIZE     65

@@ -172,10 +172,15 @@ static void forget_nodes(struct board *board, struct node_map *map)
     }
 }
 
-const char *srat_read(const struct acpi_header *table, struct board *board, struct node_map *map)
+const char *srat_read(const struct physical_memory *memory, uint64_t root_pointer, struct board *board,
+                      struct node_map *map)
 {
     forget_nodes(board, map);
-    const char *damage = table ? read_entries(table, board, map) : NULL;
+    const char *damage;
+    const struct acpi_header *table = acpi_find(memory, root_pointer, "SRAT", &damage);
+    if (table) {
+        damage = read_entries(table, board, map);
+    }
     if (damage) {
         forget_nodes(board, map);
     }

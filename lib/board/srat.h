@@ -26,9 +26,10 @@ struct node_map {
 };
 
 /*
- * Fills the map, the board's node_count and each CPU's node from a table that acpi_find returned, or from none (NULL).
- * Returns NULL, or what is wrong with the table; it then counts as absent.
+ * Fills the map, the board's node_count and each CPU's node. Returns NULL if the table is good or absent, and
+ * otherwise what is wrong with it; it then counts as absent.
  */
-const char *srat_read(const struct acpi_header *table, struct board *board, struct node_map *map);
+const char *srat_read(const struct physical_memory *memory, uint64_t root_pointer, struct board *board,
+                      struct node_map *map);
 
 bool node_map_has(const struct node_map *map, uint32_t node);

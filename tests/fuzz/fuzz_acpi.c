@@ -1,0 +1,63 @@
+/* The input is physical memory with an ACPI root pointer at address 1. What its SRAT says is then used for placing. */
+#include "lib/board/page_tables.h"
+#include "lib/board/placement.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ROOT_POINTER_AT 1
+#define FREE_BYTES      (64 * GIB)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* A fuzzer rarely guesses a checksum, so the first SRAT gets a right one. Any other keeps its own. */
+static void mend_checksum(uint8_t *memory, size_t size)
+{
+    for (size_t at = 0; at + sizeof(struct acpi_header) <= size; at++) {
+        struct acpi_header *table = (struct acpi_header *)(memory + at);
+        if (memcmp(table->signature, "SRAT", ACPI_SIGNATURE_BYTES) == 0) {
+            uint8_t sum = 0;
+            for (size_t i = 0; i < table->length && at + i < size; i++) {
+                sum += memory[at + i];
+            }
+            table->checksum -= sum;
+            return;
+        }
+    }
+}
+
+static void place(const struct board *board, const struct node_map *map, const struct region_request *request)
+{
+    struct free_memory free_memory = {&(struct memory_range){0, FREE_BYTES}, 1};
+    struct outcome outcome = {0};
+    struct region region;
+    if (!placement_choose(board, map, &free_memory, request, &region, &outcome)) {
+        assert(outcome.verdict != VERDICT_PASS && request->placement != PLACE_ANYWHERE);
+        return;
+    }
+    uint64_t end = region.physical + region.bytes + region.table_bytes;
+    assert(end <= FREE_BYTES && region.physical % page_bytes(request->largest_page) == 0);
+    bool in_its_node = region.node == NODE_UNKNOWN;
+    for (const struct node_range *range = map->ranges; range < map->ranges + map->range_count; range++) {
+        in_its_node |= range->node == region.node && range->range.start <= region.physical && end <= range->range.end;
+    }
+    assert(in_its_node);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct node_map map;
+    struct board_cpu cpus[] = {{.apic_id = 0}, {.apic_id = 1}, {.apic_id = UINT16_MAX, .socket = 1}};
+    struct board board = {.cpus = cpus, .cpu_count = COUNT_OF(cpus), .socket_count = 2};
+    uint8_t *copy = memcpy(malloc(size), data, size);
+    mend_checksum(copy, size);
+
+    const char *damage = srat_read(&(struct physical_memory){(uintptr_t)copy, size}, ROOT_POINTER_AT, &board, &map);
+    assert(!damage || (!board.node_count && !map.range_count));
+    for (enum placement placement = PLACE_ANYWHERE; placement <= PLACE_NUMBERED_NODE; placement++) {
+        place(&board, &map, &(struct region_request){.bytes = MIB, .largest_page = PAGES_2M, .placement = placement});
+    }
+    free(copy);
+    return 0;
+}

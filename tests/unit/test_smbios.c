@@ -1,0 +1,80 @@
+#include "lib/board/smbios.h"
+#include "lib/base/text.h"
+#include "tests/unit/support/firmware_tables.h"
+#include "tests/unit/support/expect.h"
+
+#define ENTRY_2_AT 0x10U
+#define ENTRY_3_AT 0x40U
+
+#define BIOS      "\0\x09\0\0\1\2\0\0\3Vendor\0001.2b  \00012/25/2026\0\0"
+#define SYSTEM    "\1\6\0\0\1\2System maker\0System\0\0"
+#define BASEBOARD "\2\6\0\0\2\1Board\x1b\0 Maker\0\0"
+#define NAMELESS  "\2\6\0\0\0\7\0\0"
+#define END       "\x7f\4\0\0\0\0"
+
+#define INSTALL(table) install(table, sizeof(table) - 1)
+
+static char text[80];
+
+/* At the very end of memory, where the sanitizer sees any read past it. */
+static void install(const char *table, size_t bytes)
+{
+    size_t at = sizeof firmware_bytes - bytes;
+    memcpy(firmware_bytes + at, table, bytes);
+    memcpy(firmware_bytes + ENTRY_2_AT, "_SM_", sizeof "_SM_");
+    firmware_put(ENTRY_2_AT + 0x16, bytes, 2);
+    firmware_put(ENTRY_2_AT + 0x18, at, 4);
+    memcpy(firmware_bytes + ENTRY_3_AT, "_SM3_", sizeof "_SM3_");
+    firmware_put(ENTRY_3_AT + 0x0C, bytes, 4);
+    firmware_put(ENTRY_3_AT + 0x10, at, 8);
+}
+
+static const char *board(uint64_t entry_point)
+{
+    struct physical_memory memory = firmware_memory();
+    smbios_read_board(&memory, entry_point, text, sizeof text);
+    return text;
+}
+
+TEST(test_both_entry_points_give_clean_names)
+{
+    struct physical_memory memory = firmware_memory();
+    INSTALL(BIOS SYSTEM BASEBOARD END);
+    assert_string_equal(board(ENTRY_2_AT), "Maker Board?");
+    assert_string_equal(board(ENTRY_3_AT), "Maker Board?");
+    smbios_read_bios(&memory, ENTRY_3_AT, text, sizeof text);
+    assert_string_equal(text, "1.2b 12/25/2026");
+    smbios_read_bios(&memory, ENTRY_3_AT, text, sizeof "1.2b 1");
+    assert_string_equal(text, "1.2b 1");
+}
+
+TEST(test_the_system_stands_in_for_a_nameless_baseboard)
+{
+    INSTALL(NAMELESS SYSTEM END BASEBOARD);
+    assert_string_equal(board(ENTRY_3_AT), "System maker System");
+}
+
+TEST(test_missing_or_cut_tables_are_unknown)
+{
+    INSTALL(END BASEBOARD);
+    assert_string_equal(board(ENTRY_3_AT), "unknown");
+    INSTALL(BASEBOARD);
+    assert_string_equal(board(0), "unknown");
+    assert_string_equal(board(ENTRY_3_AT + 1), "unknown");
+    firmware_put(ENTRY_3_AT + 0x10, UINT64_MAX, 8);
+    assert_string_equal(board(ENTRY_3_AT), "unknown");
+    for (size_t bytes = 0; bytes < sizeof(BIOS BASEBOARD) - 1; bytes++) {
+        install(BIOS BASEBOARD, bytes);
+        assert_string_equal(board(ENTRY_2_AT), "unknown");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_both_entry_points_give_clean_names),
+        cmocka_unit_test(test_the_system_stands_in_for_a_nameless_baseboard),
+        cmocka_unit_test(test_missing_or_cut_tables_are_unknown),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
