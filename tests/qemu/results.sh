@@ -56,7 +56,7 @@ ibsprobe.efi record -n 5 -o replaced.data --force
 ibsprobe.efi record -n 5 -o locked.data --force
 ibsprobe.efi record -n 5 -o results --force
 ibsprobe.efi record -n 5 -o old.data/inside.data
-ibsprobe.efi record -n 5 -o old.data --force stream node=other-socket
+ibsprobe.efi record -n 5 -o old.data --force stream node=socket
 EOF
 check "a start saves its log under the next number" ended files.1 PASS 'saved: results/0008.log'
 check "which holds what the console showed" diff <(saved results/0008.log | expand) <(expand "$scratch/files.1")
