@@ -18,7 +18,7 @@ run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKE
 	    $${GDB:+--gdb} --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
 
 # Programs that start the probe in an unusual state of the firmware. They use gnu-efi's library, as the probe does not.
-LOADERS := load_high stopwatch
+LOADERS := $(filter-out loader,$(basename $(notdir $(filter tests/qemu/loader/%,$(SOURCES)))))
 
 $(LOADERS:%=$(BUILD)/loader/%.elf): $(BUILD)/loader/%.elf: $(call objects,loader,tests/qemu/loader/%.c) \
     $(call objects,loader,tests/qemu/loader/loader.c) linker.ld

@@ -8,10 +8,11 @@ $(eval $(call flavour,unit,UNIT_COMPILE))
 
 # What a test may call. The C goes in an archive, so a test links only what it uses. The nasm kernels are linked
 # whole, because nothing but kernel_table refers to most of them.
-TESTED_SOURCES := $(LIB_SOURCES) $(filter-out host/main.c,$(HOST_SOURCES)) $(filter arch/kernels/%.c,$(SOURCES))
+TESTED_SOURCES := $(LIB_SOURCES) $(filter-out host/main.c,$(HOST_SOURCES)) \
+    $(filter arch/kernels/%.c tests/unit/support/%,$(SOURCES))
 KERNEL_OBJECTS := $(call objects,host,$(filter arch/kernels/%.asm,$(SOURCES)))
 
-$(BUILD)/obj/unit/tested.a: $(call objects,unit,$(TESTED_SOURCES) $(filter tests/unit/support/%,$(SOURCES)))
+$(BUILD)/obj/unit/tested.a: $(call objects,unit,$(TESTED_SOURCES))
 
 $(BUILD)/unit/%: $(BUILD)/obj/unit/tests/unit/%.c.o $(KERNEL_OBJECTS) $(BUILD)/obj/unit/tested.a
 	$(call step,LD) $(UNIT_COMPILE) -z noexecstack $^ -lcmocka -lm -o $@
