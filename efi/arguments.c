@@ -1,6 +1,6 @@
 #include "efi/arguments.h"
 
-#include "efi/files.h"
+#include "efi/volume.h"
 #include "lib/cli/load_options.h"
 
 #include <efishell.h>
@@ -41,14 +41,14 @@ static bool read_config_from(struct script *script, const char *name, uint64_t o
 {
     static uint8_t bytes[SCRIPT_BYTES_MAX];
     size_t size = sizeof bytes;
-    return file_read_at(name, offset, bytes, &size, outcome) &&
+    return volume_read(name, offset, bytes, &size, outcome) &&
            script_read_text(script, charset_detect(bytes, size), name, outcome);
 }
 
 static bool read_config(struct script *script, const char *name, struct outcome *outcome)
 {
     uint64_t size;
-    if (!file_size(name, &size, outcome)) {
+    if (!volume_file_size(name, OPEN_READ, &size, outcome)) {
         return false;
     }
     if (size <= SCRIPT_BYTES_MAX) {
@@ -63,8 +63,8 @@ static bool read_config(struct script *script, const char *name, struct outcome 
 
 static bool read_any_config(struct script *script, const struct out *notes, struct outcome *outcome)
 {
-    bool has_notepad_file = file_exists(CONFIG_NAME_NOTEPAD);
-    if (!file_exists(CONFIG_NAME)) {
+    bool has_notepad_file = volume_has(CONFIG_NAME_NOTEPAD);
+    if (!volume_has(CONFIG_NAME)) {
         return !has_notepad_file || read_config(script, CONFIG_NAME_NOTEPAD, outcome);
     }
     if (has_notepad_file) {

@@ -2,7 +2,6 @@
 
 #include "efi/files.h"
 #include "lib/base/bits.h"
-#include "lib/base/text.h"
 #include "lib/cli/script.h"
 
 #define RESULTS_FOLDER    "results"
@@ -39,16 +38,10 @@ static void note_highest_number(void *context, const CHAR16 *name)
 static void save_pending(void)
 {
     struct file *file = &saved_log.file;
-    if (file->handle) {
-        if (file_write_at(file, saved_log.saved_bytes, saved_log.pending, saved_log.pending_bytes,
-                          &saved_log.outcome) &&
-            file_flush(file, &saved_log.outcome)) {
-            saved_log.saved_bytes += saved_log.pending_bytes;
-        } else if (saved_log.saved_bytes) {
-            file_abandon(file);
-        } else {
-            file_discard(file);
-        }
+    struct outcome *outcome = &saved_log.outcome;
+    if (file_write_at(file, saved_log.saved_bytes, saved_log.pending, saved_log.pending_bytes, outcome) &&
+        file_flush(file, outcome)) {
+        saved_log.saved_bytes += saved_log.pending_bytes;
     }
     saved_log.pending_bytes = 0;
 }
@@ -87,9 +80,9 @@ void log_flush(void)
 void log_open(const struct out *notes)
 {
     saved_log.notes = notes;
-    folder_visit(RESULTS_FOLDER, note_highest_number, &saved_log.number);
-    char path[FILE_PATH_SIZE];
-    text_format(path, sizeof path, RESULTS_FOLDER "/%04u.log", ++saved_log.number);
+    volume_list(RESULTS_FOLDER, note_highest_number, &saved_log.number);
+    char path[PATH_SIZE];
+    text_format(path, sizeof path, RESULTS_FOLDER "/%0*u.log", NUMBER_DIGITS, ++saved_log.number);
     file_create(&saved_log.file, path, false, &saved_log.outcome);
     log_flush(); /* a full volume shows only now */
     if (saved_log.file.handle) {
@@ -99,14 +92,14 @@ void log_open(const struct out *notes)
 
 const char *log_capture_path(void)
 {
-    static char path[FILE_PATH_SIZE];
+    static char path[PATH_SIZE];
     for (unsigned capture = 1; saved_log.file.handle && capture <= SCRIPT_COMMANDS_MAX; capture++) {
-        text_format(path, sizeof path, RESULTS_FOLDER "/%04u", saved_log.number);
+        text_format(path, sizeof path, RESULTS_FOLDER "/%0*u", NUMBER_DIGITS, saved_log.number);
         if (capture > 1) {
             text_append(path, sizeof path, "-%u", capture);
         }
         text_append(path, sizeof path, ".data");
-        if (!file_exists(path)) {
+        if (!volume_has(path)) {
             return path;
         }
     }
@@ -117,7 +110,5 @@ void log_close(void)
 {
     saved_log.notes = NULL;
     log_flush();
-    if (saved_log.file.handle) {
-        file_close(&saved_log.file, &saved_log.outcome);
-    }
+    file_close(&saved_log.file, &saved_log.outcome);
 }

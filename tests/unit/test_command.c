@@ -46,8 +46,8 @@ TEST(every_spelling_of_an_option_reads_alike)
 {
     static const char *const lines[] = {
         "record -e ibs_op/strmst=1/ -c 4096 -n 10 -C all -D -o Out/A.data -- stream size=2M",
-        "record --event ibs_op/strmst/ --count 0x1000 --samples 10 --cpu all --dump-raw-trace --output Out/A.data "
-        "stream size=2M",
+        ("record --event ibs_op/strmst/ --count 0x1000 --samples 10 --cpu all --dump-raw-trace --output Out/A.data "
+         "stream size=2M"),
         "record --event=ibs_op/strmst=1/ --count=4096 -n=10 --all-cpus -D --output=Out/A.data stream size=2M",
         "record -eibs_op/strmst=1/ -c4096 -n10 -Call -D -o=Out/A.data stream size=2M",
         "Record -E IBS_OP/STRMST=1/ --COUNT 4096 -N 10 -C ALL -d -O Out/A.data STREAM SIZE=2m",

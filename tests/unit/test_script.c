@@ -31,7 +31,7 @@ static void expect_clean_script(const void *bytes, size_t size)
     const struct script *script = script_from_bytes(bytes, size, &outcome);
     expect_outcome(&outcome, VERDICT_PASS, "");
     assert_int_equal(script->count, COUNT_OF(clean_lines));
-    for (size_t i = 0; i < script->count; i++) {
+    for (size_t i = 0; i < COUNT_OF(clean_lines); i++) {
         expect_same_command(script->commands[i].text, clean_lines[i]);
     }
     assert_string_equal(script->commands[1].record.output, "My Runs/A.data");
