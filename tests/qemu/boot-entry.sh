@@ -39,11 +39,9 @@ check "and ibsprobe.cfg runs instead" started 6 PASS '^command: list'
 check "as it does when only the program's name is given" started 7 PASS '^command: list'
 
 new_disk "$disk"
-{ yes '# padding' | head -c $CONFIG_BYTES_MAX && printf '\n--then poweroff\n'; } | put_file "$disk" ibsprobe.cfg
-boot_start "$scratch/large.log" --disk "$disk" --stay --cpu none
-await 'a line that never comes' 30
-check "--then poweroff is obeyed though the file is refused" exits 1 is_running
-boot_stop
+{ head -c $CONFIG_BYTES_MAX <(yes '# padding') && printf '\n--then poweroff\n'; } | put_file "$disk" ibsprobe.cfg
+boot "$scratch/large.log" --disk "$disk" --stay --cpu none
+check "--then poweroff is obeyed though the file is refused" test $? = 1
 check "for its size" has "$scratch/large.log" "^cause: ibsprobe.cfg has 65553 bytes; the limit is $CONFIG_BYTES_MAX"
 
 finish
