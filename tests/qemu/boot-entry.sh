@@ -40,8 +40,10 @@ check "as it does when only the program's name is given" started 7 PASS '^comman
 
 new_disk "$disk"
 { head -c $CONFIG_BYTES_MAX <(yes '# padding') && printf '\n--then poweroff\n'; } | put_file "$disk" ibsprobe.cfg
-boot "$scratch/large.log" --disk "$disk" --stay --cpu none
-check "--then poweroff is obeyed though the file is refused" test $? = 1
+boot_start "$scratch/large.log" --disk "$disk" --stay --cpu none
+await '^ibsprobe: verdict' && await '^a line that never comes' 10
+check "--then poweroff is obeyed though the file is refused" exits 1 is_running
+boot_stop
 check "for its size" has "$scratch/large.log" "^cause: ibsprobe.cfg has 65553 bytes; the limit is $CONFIG_BYTES_MAX"
 
 finish
