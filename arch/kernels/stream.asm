@@ -98,7 +98,8 @@ end_kernel
 
 %assign QWORD_BYTES 8
 
-; string_kernel WIDTH. An iteration is one REP STOSQ of WIDTH bytes, and each repetition counts as an instruction.
+; string_kernel WIDTH. An iteration is one REP STOSQ of WIDTH bytes. That counts as an instruction for each cache line,
+; the fewest ops that it can take, so that a budget of work never ends before its samples are due.
 %macro string_kernel 1
 kernel stream_rep_stos_%1, ISA_NONE
     plain mov rax, VALUE
@@ -108,7 +109,7 @@ kernel stream_rep_stos_%1, ISA_NONE
     plain lea BASE, [BASE + STRIDE - %1]
     plain inc rax
     next_iteration
-    %assign loop_ops loop_ops + %1 / QWORD_BYTES - 1
+    %assign loop_ops loop_ops + %1 / CACHE_LINE_BYTES - 1
     fence_and_leave
 end_kernel
 %endmacro

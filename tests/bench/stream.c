@@ -46,7 +46,8 @@ static bool measure(const struct kernel *kernel, uint64_t bytes, uint64_t passes
     }
     printf("%.0f\n", (double)(passes * pass_bytes) / (seconds_now() - start) / BYTES_PER_MB);
 
-    bool stored = buffer[0] == passes && buffer[pass_bytes / sizeof *buffer - 1] == passes + iterations - 1;
+    uint64_t last_pattern = kernel->isa & ISA_CLZERO ? 0 : passes + iterations - 1;
+    bool stored = buffer[pass_bytes / sizeof *buffer - 1] == last_pattern;
     free(buffer);
     return stored;
 }

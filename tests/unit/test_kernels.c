@@ -88,7 +88,7 @@ static uint64_t count_steps(const struct kernel *kernel, uint64_t iterations)
     return steps_inside;
 }
 
-/* Whether a string instruction traps after every repetition varies with the CPU, so those are left out. */
+/* A string instruction counts by cache lines, which single steps do not show. */
 static void check_instruction_count(const struct kernel *kernel)
 {
     const uint64_t more = 20;
