@@ -1,0 +1,95 @@
+#include "host/commands/columns.h"
+
+#include "lib/decode/level.h"
+
+#define NUMBER_TEXT_SIZE sizeof "18446744073709551615"
+
+static void put_text(const struct row *row, const char *name, bool valid, const char *text)
+{
+    valid = valid && *text;
+    row->put(row->context, name, valid ? CELL_TEXT : CELL_EMPTY, valid ? text : "");
+}
+
+static void put_number(const struct row *row, const char *name, bool valid, uint64_t value)
+{
+    char text[NUMBER_TEXT_SIZE];
+    text_format(text, sizeof text, "%lu", value);
+    row->put(row->context, name, valid ? CELL_NUMBER : CELL_EMPTY, valid ? text : "");
+}
+
+static void put_hex(const struct row *row, const char *name, bool valid, uint64_t value)
+{
+    char text[NUMBER_TEXT_SIZE];
+    text_format(text, sizeof text, "0x%lx", value);
+    put_text(row, name, valid, text);
+}
+
+static bool has_register(const struct record *record, enum ibs_unit unit, unsigned number)
+{
+    return record->unit == unit && (record->known_registers & BIT(number));
+}
+
+static void put_origin(const struct row *row, const struct record *record)
+{
+    uint64_t ip = sample_address(&record->recording->cpu, record->unit, &record->sample);
+    put_text(row, "machine", true, record->machine);
+    put_number(row, "boot", record->boot, record->boot);
+    put_number(row, "recording", true, record->recording_number);
+    put_text(row, "unit", true, unit_name(record->unit));
+    put_number(row, "cpu", record->has_cpu, record->cpu);
+    put_number(row, "time_ns", record->has_time, recording_nanoseconds(record->recording, record->sample.tsc));
+    put_hex(row, "ip", ip, ip);
+    put_text(row, "where", true, record->where);
+}
+
+static void put_level(const struct row *row, const struct record *record)
+{
+    bool known = has_register(record, UNIT_OP, OP_LINE_DATA3);
+    uint64_t word = known ? level_word(&record->recording->cpu, &record->sample.op) : LEVEL_WORD_NONE;
+    put_text(row, "level", word != LEVEL_WORD_NONE, level_name(word));
+    put_hex(row, "level_word", known, word);
+    put_hex(row, "data_src", record->has_data_src, record->data_src);
+}
+
+/* Unlike perf's lines, these leave out the fields that may be left over from an earlier op. */
+static void put_fields(const struct row *row, const struct record *record)
+{
+    const struct ibs_cpu *cpu = &record->recording->cpu;
+    const struct op_regs *op = &record->sample.op;
+    const struct fetch_regs *fetch = &record->sample.fetch;
+    bool data = has_register(record, UNIT_OP, OP_LINE_DATA);
+    bool data3 = has_register(record, UNIT_OP, OP_LINE_DATA3);
+    bool data2 = data3 && has_register(record, UNIT_OP, OP_LINE_DATA2);
+    bool source = data2 && op_source_valid(cpu, op);
+    bool store = op->data3 & OP_DATA3_ST_OP;
+    put_number(row, "LdOp", data3, field_get(op->data3, OP_DATA3_LD_OP));
+    put_number(row, "StOp", data3, store);
+    put_number(row, "StrmSt", data2 && store && cpu_has(cpu, CAP_STRMST), op_is_streaming(cpu, op));
+    put_number(row, "BrnRet", data, field_get(op->data, OP_DATA_BRN_RET));
+    put_number(row, "DataSrc", source, op_data_source(cpu, op->data2));
+    put_number(row, "RmtNode", source, field_get(op->data2, OP_DATA2_RMT_NODE));
+    put_number(row, "RmtSocket", source && cpu_has(cpu, CAP_STRMST), field_get(op->data2, OP_DATA2_RMT_SOCKET));
+    put_number(row, "DcMissLat", data3 && op_has_latency(op), field_get(op->data3, OP_DATA3_DC_MISS_LAT));
+    put_number(row, "TagToRetCtr", data, field_get(op->data, OP_DATA_TAG_TO_RET));
+    put_number(row, "CompToRetCtr", data, field_get(op->data, OP_DATA_COMP_TO_RET));
+    put_number(row, "FetchLat", has_register(record, UNIT_FETCH, FETCH_LINE_CTL) && fetch_status_valid(cpu, fetch),
+               field_get(fetch->ctl, FETCH_CTL_LAT));
+}
+
+static void put_registers(const struct row *row, const struct record *record)
+{
+    for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
+        for (unsigned number = 0; number < unit_register_count(unit); number++) {
+            const char *name = number < DECODE_LINES_MAX ? decode_labels[unit][number] : "ibs_op_data4";
+            put_hex(row, name, has_register(record, unit, number), sample_register(&record->sample, number));
+        }
+    }
+}
+
+void columns_put(const struct row *row, const struct record *record)
+{
+    put_origin(row, record);
+    put_level(row, record);
+    put_fields(row, record);
+    put_registers(row, record);
+}

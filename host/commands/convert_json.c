@@ -1,0 +1,183 @@
+/* Records and results as one JSON object. The samples come first, because they are written as they are read. */
+#include "host/commands/columns.h"
+#include "host/commands/convert.h"
+#include "host/io/escape.h"
+#include "lib/base/text.h"
+
+#define JSON_FORMAT_VERSION 1
+
+/* Knows whether a comma is due. */
+struct json {
+    FILE *file;
+    bool after_value;
+};
+
+/* `name` is NULL within an array. */
+static void begin_value(struct json *json, const char *name)
+{
+    fputs(json->after_value ? "," : "", json->file);
+    if (name) {
+        json_string(json->file, name);
+        fputc(':', json->file);
+    }
+    json->after_value = true;
+}
+
+static void open_bracket(struct json *json, const char *name, const char *bracket)
+{
+    begin_value(json, name);
+    fputs(bracket, json->file);
+    json->after_value = false;
+}
+
+static void close_bracket(struct json *json, const char *bracket)
+{
+    fputs(bracket, json->file);
+    json->after_value = true;
+}
+
+static void put_text(struct json *json, const char *name, const char *text)
+{
+    begin_value(json, name);
+    json_string(json->file, text);
+}
+
+static void put_number(struct json *json, const char *name, uint64_t value)
+{
+    begin_value(json, name);
+    fprintf(json->file, "%lu", value);
+}
+
+static void put_cell(void *context, const char *name, enum cell_kind kind, const char *text)
+{
+    struct json *json = context;
+    if (kind == CELL_TEXT) {
+        put_text(json, name, text);
+    } else if (kind == CELL_NUMBER) {
+        begin_value(json, name);
+        fputs(text, json->file);
+    }
+}
+
+/* Goes on with the array of samples, or begins it. */
+static struct json resume(const struct conversion *conversion)
+{
+    struct json json = {conversion->file, conversion->count > 0};
+    if (!conversion->count) {
+        open_bracket(&json, NULL, "{");
+        put_number(&json, "format", JSON_FORMAT_VERSION);
+        open_bracket(&json, "samples", "[");
+    }
+    return json;
+}
+
+static void add(struct conversion *conversion, const struct record *record)
+{
+    struct json json = resume(conversion);
+    open_bracket(&json, NULL, "\n{");
+    columns_put(&(struct row){put_cell, &json}, record);
+    close_bracket(&json, "}");
+}
+
+static void put_values(struct json *json, const char *name, const struct facts *facts, const char *key)
+{
+    open_bracket(json, name, "[");
+    foreach (fact, fact, *facts) {
+        if (text_equal(fact->key, key)) {
+            put_text(json, NULL, fact->value);
+        }
+    }
+    close_bracket(json, "]");
+}
+
+/* Each key has the array of its lines, or with `joined` one string. */
+static void put_facts(struct json *json, const char *name, const struct facts *facts, bool joined)
+{
+    char text[FACTS_TEXT_SIZE];
+    open_bracket(json, name, "{");
+    foreach (fact, fact, *facts) {
+        if (!facts_is_first(facts, fact)) {
+            continue;
+        }
+        if (joined) {
+            put_text(json, fact->key, facts_join(facts, fact->key, text));
+        } else {
+            put_values(json, fact->key, facts, fact->key);
+        }
+    }
+    close_bracket(json, "}");
+}
+
+static void put_check(struct json *json, const struct check *check)
+{
+    uint8_t marks[CPUS_MAX];
+    unsigned count = check_marks(check, marks);
+    open_bracket(json, NULL, "\n{");
+    put_text(json, "id", check->id);
+    put_text(json, "result", mark_name(check->mark));
+    put_text(json, "remark", check->remark);
+    open_bracket(json, "cpus", "[");
+    for (unsigned first = 0, end; first < count; first = end) {
+        end = marks_run_end(marks, first, count);
+        if (marks[first] != MARK_NONE) {
+            open_bracket(json, NULL, "{");
+            put_number(json, "first", first);
+            put_number(json, "last", end - 1);
+            put_text(json, "result", mark_name(marks[first]));
+            close_bracket(json, "}");
+        }
+    }
+    close_bracket(json, "]");
+    put_facts(json, "diagnostics", &check->facts, false);
+    close_bracket(json, "}");
+}
+
+static void put_step(struct json *json, const struct step *step)
+{
+    open_bracket(json, NULL, "\n{");
+    put_text(json, "command", step->command);
+    put_text(json, "result", step_word(step));
+    put_text(json, "detail", step->detail);
+    put_text(json, "cause", step->cause);
+    put_facts(json, "lines", &step->facts, false);
+    open_bracket(json, "checks", "[");
+    foreach (check, check, step->checks) {
+        put_check(json, check);
+    }
+    close_bracket(json, "]}");
+}
+
+static void put_boot(struct json *json, const struct boot *boot)
+{
+    open_bracket(json, NULL, "\n{");
+    put_number(json, "boot", boot->number);
+    put_number(json, "line", boot->first_line);
+    put_text(json, "version", boot->version);
+    put_text(json, "machine", boot->machine);
+    put_text(json, "verdict", boot_word(boot));
+    put_text(json, "cause", boot->cause);
+    put_number(json, "skips", boot->skips);
+    put_number(json, "warnings", boot->warnings);
+    put_values(json, "problems", &boot->problems, "problem");
+    put_facts(json, "identity", &boot->identity, true);
+    put_facts(json, "lines", &boot->remarks, false);
+    open_bracket(json, "commands", "[");
+    foreach (step, step, boot->steps) {
+        put_step(json, step);
+    }
+    close_bracket(json, "]}");
+}
+
+static void end(struct conversion *conversion)
+{
+    struct json json = resume(conversion);
+    close_bracket(&json, "\n]");
+    put_number(&json, "problems", conversion->source->problem_count);
+    open_bracket(&json, "boots", "[");
+    foreach (boot, boot, conversion->source->boots) {
+        put_boot(&json, boot);
+    }
+    close_bracket(&json, "\n]}\n");
+}
+
+const struct converter json_converter = {.name = "json", .add = add, .end = end};

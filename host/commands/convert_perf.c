@@ -1,0 +1,81 @@
+/* A log's records as a perf.data file, through the writer that the probe uses. */
+#include "host/commands/convert.h"
+#include "lib/base/text.h"
+#include "lib/format/perf_writer.h"
+
+struct perf_state {
+    struct recording recording;
+    unsigned checked_number; /* of the last recording that was compared with it */
+    struct perf_writer writer;
+};
+
+/* A failure stays in the stream's error flag, and is reported when the output is closed. */
+static bool write_at(void *context, uint64_t offset, const void *data, size_t bytes)
+{
+    return fseeko(context, (off_t)offset, SEEK_SET) == 0 && fwrite(data, 1, bytes, context) == bytes;
+}
+
+static bool same_event(const struct ibs_event *a, const struct ibs_event *b)
+{
+    char a_text[EVENT_TEXT_SIZE], b_text[EVENT_TEXT_SIZE];
+    return a->period == b->period && (!a->period || text_equal(event_format(a, a_text), event_format(b, b_text)));
+}
+
+/* Whether one header can stand for both. */
+static bool same_kind(const struct recording *a, const struct recording *b)
+{
+    return a->cpu.signature == b->cpu.signature && a->cpu.caps == b->cpu.caps &&
+           a->virtual_machine == b->virtual_machine && a->image.base == b->image.base &&
+           memcmp(a->build_id, b->build_id, BUILD_ID_BYTES) == 0 &&
+           same_event(&a->events[UNIT_OP], &b->events[UNIT_OP]) &&
+           same_event(&a->events[UNIT_FETCH], &b->events[UNIT_FETCH]);
+}
+
+static void begin(struct conversion *conversion, const struct record *record)
+{
+    struct pool *pool = &conversion->source->pool;
+    struct perf_state *state = conversion->state = pool_take(pool, sizeof *state);
+    state->recording = *record->recording;
+    state->recording.command = pool_copy(pool, record->recording->command);
+    perf_writer_begin(&state->writer, (struct sink){write_at, conversion->file}, &state->recording);
+}
+
+static bool can_convert(struct source *source, const struct record *record)
+{
+    if (record->origin == ORIGIN_CAPTURE) {
+        return source_refuse(source, "is a perf.data already; name the output .csv or .json");
+    }
+    if (record->origin == ORIGIN_HEX) {
+        return source_refuse(source, "has `label: hex` lines outside any log, which say too little for a perf.data");
+    }
+    return record->recording->events[record->unit].period ||
+           source_refuse(source, "recording %u has lost its `event:` line", record->recording_number);
+}
+
+static void add(struct conversion *conversion, const struct record *record)
+{
+    if (!can_convert(conversion->source, record)) {
+        return;
+    }
+    if (!conversion->state) {
+        begin(conversion, record);
+    }
+    struct perf_state *state = conversion->state;
+    if (record->recording_number != state->checked_number && !same_kind(record->recording, &state->recording)) {
+        source_refuse(conversion->source,
+                      "recording %u (boot %u) differs from the first in CPU, image or event, and a perf.data holds "
+                      "one kind; choose with --recording N or --boot N",
+                      record->recording_number, record->boot);
+        return;
+    }
+    state->checked_number = record->recording_number;
+    perf_writer_add(&state->writer, record->cpu, record->unit, &record->sample);
+}
+
+static void end(struct conversion *conversion)
+{
+    struct perf_state *state = conversion->state;
+    perf_writer_end(&state->writer);
+}
+
+const struct converter perf_converter = {.name = "perf", .needs_records = true, .add = add, .end = end};

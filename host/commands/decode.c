@@ -1,0 +1,74 @@
+#include "host/commands/commands.h"
+#include "lib/base/text.h"
+#include "lib/decode/level.h"
+
+struct printer {
+    FILE *file;
+    bool verbose;
+    uint64_t count;
+    bool labelled; /* the last label printed was that of a virtual machine */
+};
+
+/* The label is printed where it changes, so the records of a board are perf's lines and nothing else. */
+static void print_label(struct printer *printer, const char *machine)
+{
+    if (machine_is_virtual(machine) != printer->labelled) {
+        printer->labelled = !printer->labelled;
+        fprintf(printer->file, "machine: %s\n", *machine ? machine : "unknown");
+    }
+}
+
+static void print_heading(const struct printer *printer, const struct record *record)
+{
+    fprintf(printer->file, "sample: %lu", printer->count);
+    if (record->has_cpu) {
+        fprintf(printer->file, " cpu %u", record->cpu);
+    }
+    fprintf(printer->file, "%s%s\n", *record->where ? " " : "", record->where);
+}
+
+static void print_level(const struct printer *printer, const struct record *record)
+{
+    bool known = record->unit == UNIT_OP && (record->known_registers & BIT(OP_LINE_DATA3));
+    uint64_t word = known ? level_word(&record->recording->cpu, &record->sample.op) : LEVEL_WORD_NONE;
+    if (word != LEVEL_WORD_NONE) {
+        char text[LEVEL_TEXT_SIZE];
+        fprintf(printer->file, "memory: %s\n", level_format(word, text));
+    }
+}
+
+static void print_record(void *context, const struct record *record)
+{
+    struct printer *printer = context;
+    const struct ibs_cpu *cpu = &record->recording->cpu;
+    unsigned lines = decode_lines_shown(cpu, record->unit, &record->sample);
+    char text[DECODE_TEXT_SIZE];
+    if (record->origin == ORIGIN_HEX) {
+        lines &= record->known_registers;
+    }
+    print_label(printer, record->machine);
+    printer->count++;
+    if (lines && printer->verbose) {
+        print_heading(printer, record);
+    }
+    fwrite_unlocked(text, 1, decode_lines(text, cpu, record->unit, &record->sample, lines), printer->file);
+    if (lines && printer->verbose) {
+        print_level(printer, record);
+    }
+}
+
+bool decode_run(const struct options *options, FILE *file, enum status *status)
+{
+    struct printer printer = {.file = file, .verbose = options->verbose};
+    struct source source = options_source(options, 0);
+    source.take = print_record;
+    source.context = &printer;
+    bool read = source_read(&source);
+    if (read && !source.record_count && source.boots.first) {
+        print_label(&printer, source.boots.first->machine);
+        complain("%s: holds no records; `record -D` and `record --raw` print them", source.name);
+    }
+    *status = source_status(&source);
+    source_free(&source);
+    return read;
+}

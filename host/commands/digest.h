@@ -1,0 +1,13 @@
+/* A boot as flat lists of uniquely named values, so that two can be compared name by name. */
+#pragma once
+
+#include "host/log/boot.h"
+
+struct digest {
+    struct facts identity;
+    struct facts capabilities; /* "yes" or "no" */
+    struct facts results;      /* of the commands and the checks */
+    struct facts figures;      /* a decimal, 0xHEX or PART/WHOLE */
+};
+
+struct digest digest_of(struct pool *pool, const struct boot *boot);

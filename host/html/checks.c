@@ -1,0 +1,178 @@
+/* The checks on the page: what went wrong, and the grid of checks by CPU. */
+#include "host/html/html.h"
+#include "lib/base/text.h"
+
+/* With more CPUs than this, neighbours that agree share a cell, so that the page stays small and the odd one shows. */
+#define SINGLE_CELLS_MAX 32
+#define NARROW_CPUS_MAX  8 /* up to here, groups of checks stand side by side */
+#define AXIS_LABELS      8
+
+/* The CPUs that any check of a command named. */
+struct columns {
+    unsigned count;
+    uint16_t cpus[CPUS_MAX];
+};
+
+static const char *const mark_signs[MARK_COUNT] = {
+    [MARK_NONE] = "",    [MARK_SKIP] = "–",       [MARK_PASS] = "✓",  [MARK_WARN] = "!",
+    [MARK_WAIVED] = "w", [MARK_UNFINISHED] = "?", [MARK_ERROR] = "E", [MARK_FAIL] = "✗",
+};
+
+static void put_trouble(FILE *file, const struct check *check, unsigned page_number, unsigned step_number)
+{
+    static const char *const keys[] = {"claim",  "expected", "observed", "where",  "cpus", "odd",
+                                       "rounds", "suspect",  "rerun",    "record", NULL};
+    markup(file, "<article id=\"b%u-%u-%s\" class=\"trouble %s\"><h4><span class=\"badge %s\">%s</span> %s</h4>\n",
+           page_number, step_number, check->id, mark_name(check->mark), mark_name(check->mark), mark_name(check->mark),
+           check->id);
+    if (check->mark == MARK_UNFINISHED) {
+        fputs("<p>It began, and the log has no result for it.</p>\n", file);
+    }
+    html_fact_rows(file, &check->facts, keys);
+    html_fact_lines(file, &check->facts, "perf");
+    fputs("</article>\n", file);
+}
+
+static void put_heading_once(FILE *file, bool *headed)
+{
+    fputs(*headed ? "" : "<h3>Failures and warnings</h3>\n", file);
+    *headed = true;
+}
+
+void html_failures(FILE *file, const struct boot *boot, unsigned page_number)
+{
+    bool headed = false;
+    foreach (step, step, boot->steps) {
+        if (*facts_find(&step->facts, "perf")) {
+            put_heading_once(file, &headed);
+            markup(file, "<article class=\"trouble fail\"><h4><span class=\"badge fail\">fail</span> %s</h4>\n",
+                   step->command);
+            html_fact_rows(file, &step->facts, (const char *const[]){"cpus", NULL});
+            html_fact_lines(file, &step->facts, "perf");
+            fputs("</article>\n", file);
+        }
+    }
+    for (enum mark mark = MARK_FAIL; mark >= MARK_WARN; mark--) {
+        unsigned step_number = 0;
+        foreach (step, step, boot->steps) {
+            step_number++;
+            foreach (check, check, step->checks) {
+                if (check->mark == mark) {
+                    put_heading_once(file, &headed);
+                    put_trouble(file, check, page_number, step_number);
+                }
+            }
+        }
+    }
+}
+
+static void find_columns(const struct step *step, struct columns *columns)
+{
+    bool named[CPUS_MAX] = {false};
+    foreach (check, check, step->checks) {
+        foreach (cpu_range, range, check->ranges) {
+            memset(named + range->first, true, range->last - range->first + 1);
+        }
+    }
+    columns->count = 0;
+    for (unsigned cpu = 0; cpu < CPUS_MAX; cpu++) {
+        if (named[cpu]) {
+            columns->cpus[columns->count++] = (uint16_t)cpu;
+        }
+    }
+}
+
+static void put_cells(FILE *file, const struct check *check, const struct columns *columns)
+{
+    uint8_t marks[CPUS_MAX];
+    if (!check_marks(check, marks)) {
+        markup(file, "<i class=\"%s\" style=\"flex:1\" title=\"%s\">%s</i>", mark_name(check->mark),
+               mark_name(check->mark), mark_signs[check->mark]);
+        return;
+    }
+    /* In place: no column's number is above that of its CPU. */
+    for (unsigned column = 0; column < columns->count; column++) {
+        marks[column] = marks[columns->cpus[column]];
+    }
+    for (unsigned first = 0, end; first < columns->count; first = end) {
+        const char *name = mark_name(marks[first]);
+        end = columns->count > SINGLE_CELLS_MAX ? marks_run_end(marks, first, columns->count) : first + 1;
+        markup(file, "<i class=\"%s\" style=\"flex:%u\" title=\"cpu %u", name, end - first, columns->cpus[first]);
+        if (end - first > 1) {
+            markup(file, "-%u", columns->cpus[end - 1]);
+        }
+        bool has_room = (end - first) * SINGLE_CELLS_MAX >= columns->count;
+        markup(file, ": %s\">%s</i>", name, has_room ? mark_signs[marks[first]] : "");
+    }
+}
+
+static void put_group_heading(FILE *file, const struct check *check, const struct columns *columns)
+{
+    unsigned stride = columns->count > SINGLE_CELLS_MAX ? (columns->count + AXIS_LABELS - 1) / AXIS_LABELS : 1;
+    markup(file, "<div class=\"group\"><div class=\"row axis\"><b>%.*s</b><span class=\"cells\">",
+           (int)check_group_length(check), check->id);
+    for (unsigned column = 0; column < columns->count; column += stride) {
+        markup(file, "<i style=\"flex:%lu\">%u</i>", min_u64(stride, columns->count - column), columns->cpus[column]);
+    }
+    fputs("</span></div>\n", file);
+}
+
+static void put_row(FILE *file, const struct check *check, const struct columns *columns, const char *anchor_prefix)
+{
+    char cpus[FACTS_TEXT_SIZE];
+    if (check->mark >= MARK_WARN) {
+        markup(file, "<div class=\"row\"><a href=\"#%s%s\">%s</a>", anchor_prefix, check->id, check->id);
+    } else {
+        markup(file, "<div class=\"row\"><span>%s</span>", check->id);
+    }
+    fputs("<span class=\"cells\">", file);
+    put_cells(file, check, columns);
+    fputs("</span>", file);
+    if (check->mark == MARK_SKIP) {
+        markup(file, "<small>%s</small>", check->remark);
+    } else if (check->mark >= MARK_WARN && columns->count > SINGLE_CELLS_MAX) {
+        markup(file, "<small>%s on cpu %s</small>", mark_name(check->mark), check_cpus_with(check, check->mark, cpus));
+    }
+    fputs("</div>\n", file);
+}
+
+static void put_legend(FILE *file, const struct step *step)
+{
+    unsigned counts[MARK_COUNT] = {0};
+    foreach (check, check, step->checks) {
+        counts[check->mark]++;
+    }
+    fputs("<p class=\"legend\">", file);
+    for (enum mark mark = MARK_FAIL; mark > MARK_NONE; mark--) {
+        if (counts[mark]) {
+            markup(file, "<span><i class=\"%s\">%s</i> %u %s</span> ", mark_name(mark), mark_signs[mark], counts[mark],
+                   mark_name(mark));
+        }
+    }
+    fputs("<span><i class=\"absent\"></i> not run on that CPU</span></p>\n", file);
+}
+
+void html_grid(FILE *file, const struct step *step, unsigned page_number, unsigned step_number)
+{
+    struct columns columns;
+    char anchor_prefix[LINE_COLUMNS];
+    const struct check *previous = NULL;
+    if (!step->checks.first) {
+        return;
+    }
+    find_columns(step, &columns);
+    text_format(anchor_prefix, sizeof anchor_prefix, "b%u-%u-", page_number, step_number);
+    markup(file, "<h3>Checks by CPU <code>%s</code></h3>\n", step->command);
+    put_legend(file, step);
+    markup(file, "<div class=\"grid%s%s\">\n", columns.count <= NARROW_CPUS_MAX ? " narrow" : "",
+           columns.count > SINGLE_CELLS_MAX ? " merged" : "");
+    foreach (check, check, step->checks) {
+        if (!previous || strncmp(previous->id, check->id, check_group_length(check) + 1) != 0) {
+            fputs(previous ? "</div>\n" : "", file);
+            put_group_heading(file, check, &columns);
+        }
+        put_row(file, check, &columns, anchor_prefix);
+        previous = check;
+    }
+    fputs("</div></div>\n", file);
+}

@@ -1,0 +1,75 @@
+#include "host/io/scan.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define BLANKS      " \t"
+#define DECIMAL     10
+#define HEXADECIMAL 16
+
+const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, BLANKS);
+}
+
+bool scan_text(const char **at, const char *text)
+{
+    const char *next = *at;
+    for (; *text; text++) {
+        if (*text == ' ' && isblank((unsigned char)*next)) {
+            next = skip_blanks(next);
+        } else if (*next++ != *text) {
+            return false;
+        }
+    }
+    *at = next;
+    return true;
+}
+
+static bool scan_digits(const char **at, const char *digits, unsigned base, uint64_t *value)
+{
+    const char *next = digits;
+    uint64_t sum = 0;
+    for (; isxdigit((unsigned char)*next); next++) {
+        int digit = isdigit((unsigned char)*next) ? *next - '0' : tolower((unsigned char)*next) - 'a' + DECIMAL;
+        if ((unsigned)digit >= base) {
+            break;
+        }
+        if (__builtin_mul_overflow(sum, base, &sum) || __builtin_add_overflow(sum, digit, &sum)) {
+            return false;
+        }
+    }
+    if (next == digits) {
+        return false;
+    }
+    *at = next;
+    *value = sum;
+    return true;
+}
+
+bool scan_decimal(const char **at, uint64_t *value)
+{
+    return scan_digits(at, *at, DECIMAL, value);
+}
+
+bool scan_hex(const char **at, uint64_t *value)
+{
+    const char *digits = *at;
+    if (!scan_text(&digits, "0x")) {
+        scan_text(&digits, "0X");
+    }
+    return scan_digits(at, digits, HEXADECIMAL, value);
+}
+
+bool scan_word(const char **at, char *word, size_t size)
+{
+    const char *start = skip_blanks(*at);
+    size_t length = strcspn(start, BLANKS);
+    if (!length || length >= size) {
+        return false;
+    }
+    memcpy(word, start, length);
+    word[length] = '\0';
+    *at = start + length;
+    return true;
+}

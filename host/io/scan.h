@@ -1,0 +1,18 @@
+/* Reading a line from left to right. Each function moves *at past what it read, or returns false and leaves it. */
+#pragma once
+
+#include "lib/base/bits.h"
+
+/* A space in `text` matches any run of blanks, as terminals turn tabs into spaces. */
+bool scan_text(const char **at, const char *text);
+
+/* False also for a number that does not fit. */
+bool scan_decimal(const char **at, uint64_t *value);
+
+/* With or without 0x. */
+bool scan_hex(const char **at, uint64_t *value);
+
+/* Skips blanks, then takes everything up to the next. False if there is no word, or it does not fit. */
+bool scan_word(const char **at, char *word, size_t size);
+
+const char *skip_blanks(const char *text);

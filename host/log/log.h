@@ -1,0 +1,7 @@
+/* Reads a log of the probe, or `label: hex` lines. docs/log-format.md defines both. */
+#pragma once
+
+#include "host/io/input.h"
+#include "host/source.h"
+
+void log_read(struct source *source, struct input *input);

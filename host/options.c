@@ -1,0 +1,190 @@
+#include "host/options.h"
+
+#include "host/commands/commands.h"
+#include "host/io/scan.h"
+#include "lib/base/text.h"
+#include "lib/version.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#define THRESHOLD_DEFAULT_PERCENT 5
+#define THRESHOLD_MAX_PERCENT     1000
+#define SEE_HELP                  "; see ibsreport --help"
+
+static const char help[] = "usage: ibsreport decode [--caps HEX --cpu HEX] [-v] [FILE]\n"
+                           "       ibsreport convert FILE -o OUT [--format perf|csv|json]\n"
+                           "       ibsreport junit LOG\n"
+                           "       ibsreport html LOG...\n"
+                           "       ibsreport diff LOG LOG [--threshold PERCENT]\n"
+                           "\n"
+                           "Reads what ibsprobe.efi prints and saves.\n"
+                           "\n"
+                           "  decode    print the records of a log, a perf.data or `label: hex` lines,\n"
+                           "            as `perf report -D` does\n"
+                           "  convert   write them as perf.data, or as CSV or JSON if OUT is named so\n"
+                           "  junit     the results as JUnit XML\n"
+                           "  html      the results as one self-contained page\n"
+                           "  diff      what changed in identity, capabilities, results and figures\n"
+                           "\n"
+                           "  -o, --output OUT  write to OUT, not to standard output\n"
+                           "  --boot N          read only the Nth boot of a log (once, or once per log)\n"
+                           "  --recording N     decode or convert only the Nth recording of a log\n"
+                           "  --caps HEX        CPUID Fn8000_001B EAX, for a file that does not have it\n"
+                           "  --cpu HEX         CPUID leaf 1 EAX, likewise\n"
+                           "  -v, --verbose     add each record's number, CPU and memory level\n"
+                           "  --threshold N     the least move of a figure that diff shows (5 percent)\n"
+                           "  -h, --help; --version\n"
+                           "\n"
+                           "A FILE or LOG of `-`, or none, is standard input.\n"
+                           "Exit status: 0 PASS; 1 FAIL (diff: the runs differ); 2 unreadable, damaged or\n"
+                           "cut off; 3 ERROR or UNSUPPORTED.\n";
+
+static const struct subcommand subcommands[] = {
+    {"decode", decode_run, TAKES_CPU | TAKES_RECORDING | TAKES_VERBOSE, 1, 1},
+    {"convert", convert_run, TAKES_CPU | TAKES_RECORDING | TAKES_FORMAT, 1, 1},
+    {"junit", junit_run, 0, 1, 1},
+    {"html", html_run, 0, 1, INPUTS_MAX},
+    {"diff", diff_run, TAKES_THRESHOLD, 2, 2},
+};
+
+enum long_option {
+    OPTION_CAPS = 0x100, /* above every letter */
+    OPTION_CPU,
+    OPTION_BOOT,
+    OPTION_RECORDING,
+    OPTION_FORMAT,
+    OPTION_THRESHOLD,
+    OPTION_VERSION,
+};
+
+static const struct option long_options[] = {
+    {"output", required_argument, NULL, 'o'},
+    {"caps", required_argument, NULL, OPTION_CAPS},
+    {"cpu", required_argument, NULL, OPTION_CPU},
+    {"boot", required_argument, NULL, OPTION_BOOT},
+    {"recording", required_argument, NULL, OPTION_RECORDING},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"threshold", required_argument, NULL, OPTION_THRESHOLD},
+    {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0},
+};
+
+static bool read_word32(const char *name, const char *text, uint32_t *word)
+{
+    const char *end = text;
+    uint64_t value;
+    if (!scan_hex(&end, &value) || *end || value > UINT32_MAX) {
+        return complain("%s needs a hex number of at most 32 bits, not '%s'", name, text);
+    }
+    *word = (uint32_t)value;
+    return true;
+}
+
+static bool read_count(const char *name, const char *text, unsigned min, unsigned max, unsigned *count)
+{
+    const char *end = text;
+    uint64_t value;
+    if (!scan_decimal(&end, &value) || *end || value < min || value > max) {
+        return complain("%s needs a number from %u to %u, not '%s'", name, min, max, text);
+    }
+    *count = (unsigned)value;
+    return true;
+}
+
+/* Adds the option's TAKES_ bit to `used`. */
+static bool take_option(struct options *options, int option, const char *word, unsigned *used)
+{
+    switch (option) {
+    case 'o':
+        options->output = optarg;
+        return *optarg || complain("-o needs the name of a file");
+    case 'v':
+        *used |= TAKES_VERBOSE;
+        return options->verbose = true;
+    case OPTION_CAPS:
+        *used |= TAKES_CPU;
+        return options->hints.has_caps = read_word32("--caps", optarg, &options->hints.caps);
+    case OPTION_CPU:
+        *used |= TAKES_CPU;
+        return options->hints.has_signature = read_word32("--cpu", optarg, &options->hints.signature);
+    case OPTION_FORMAT:
+        *used |= TAKES_FORMAT;
+        options->format = optarg;
+        return true;
+    case OPTION_THRESHOLD:
+        *used |= TAKES_THRESHOLD;
+        return read_count("--threshold", optarg, 0, THRESHOLD_MAX_PERCENT, &options->threshold_percent);
+    case OPTION_RECORDING:
+        *used |= TAKES_RECORDING;
+        return read_count("--recording", optarg, 1, INT32_MAX, &options->hints.recording);
+    case OPTION_BOOT:
+        return read_count("--boot", optarg, 1, INT32_MAX, &options->boots[options->boot_count++ % INPUTS_MAX]);
+    case ':':
+        return complain("%s needs a value" SEE_HELP, word);
+    default:
+        return optopt && optopt < OPTION_CAPS ? complain("unknown option '-%c'" SEE_HELP, optopt)
+                                              : complain("unknown option '%s'" SEE_HELP, word);
+    }
+}
+
+static bool find_subcommand(struct options *options, const char *name, unsigned used)
+{
+    static const char *const option_names[] = {"--caps or --cpu", "-v", "--format", "--threshold", "--recording"};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        if (text_equal(name, subcommands[i].name)) {
+            unsigned foreign = used & ~subcommands[i].takes;
+            options->subcommand = &subcommands[i];
+            return !foreign || complain("%s does not take %s", name, option_names[__builtin_ctz(foreign)]);
+        }
+    }
+    return complain("unknown command '%s'; there are decode, convert, junit, html and diff", name);
+}
+
+static bool take_inputs(struct options *options, char *const *words, size_t count)
+{
+    const struct subcommand *subcommand = options->subcommand;
+    options->input_count = max_u64(count, 1);
+    if (options->input_count < subcommand->inputs_min || count > subcommand->inputs_max) {
+        return complain("%s takes %s%zu file%s, not %zu", subcommand->name,
+                        subcommand->inputs_min < subcommand->inputs_max ? "at most " : "", subcommand->inputs_max,
+                        subcommand->inputs_max > 1 ? "s" : "", count);
+    }
+    for (size_t i = 0; i < options->input_count; i++) {
+        options->inputs[i] = count ? words[i] : "-";
+    }
+    return options->boot_count <= 1 || options->boot_count == options->input_count ||
+           complain("give --boot once, or once for each log");
+}
+
+bool options_parse(struct options *options, int argc, char **argv)
+{
+    unsigned used = 0;
+    *options = (struct options){.output = "-", .threshold_percent = THRESHOLD_DEFAULT_PERCENT};
+    for (int option; (option = getopt_long(argc, argv, ":o:vh", long_options, NULL)) != -1;) {
+        if (option == 'h' || option == OPTION_VERSION) {
+            return fputs(option == 'h' ? help : "ibsreport " IBSPROBE_VERSION "\n", stdout) != EOF;
+        }
+        if (!take_option(options, option, argv[optind - 1], &used)) {
+            return false;
+        }
+    }
+    if (optind >= argc) {
+        fputs(help, stderr);
+        return false;
+    }
+    if (text_equal(argv[optind], "help")) {
+        return fputs(help, stdout) != EOF;
+    }
+    return find_subcommand(options, argv[optind], used) &&
+           take_inputs(options, argv + optind + 1, (size_t)(argc - optind - 1));
+}
+
+struct source options_source(const struct options *options, size_t index)
+{
+    struct source source = {.path = options->inputs[index], .hints = options->hints};
+    source.hints.boot = options->boots[options->boot_count > 1 ? index : 0];
+    return source;
+}

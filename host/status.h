@@ -1,0 +1,19 @@
+/* How ibsreport ends, and how it says what went wrong. */
+#pragma once
+
+#include "lib/base/out.h"
+
+#include <stdbool.h>
+
+/* The exit statuses. */
+enum status {
+    STATUS_PASS = 0,
+    STATUS_FAIL = 1,       /* for diff: the runs differ */
+    STATUS_UNREADABLE = 2, /* also damaged or cut-off input, bad arguments, and output that was not written */
+    STATUS_UNDECIDED = 3,  /* the probe said ERROR or UNSUPPORTED */
+};
+
+enum status status_worse(enum status a, enum status b);
+
+/* Prints one line on standard error. Returns false, so that `return complain(...)` ends a failed step. */
+bool complain(const char *format, ...) PRINTF_LIKE(1, 2);
