@@ -4,11 +4,11 @@
 #include "arch/x86.h"
 
 #define CPUID_STRUCTURED 0x00000007U
-#define CPUID_XSAVE               0x0000000DU
-#define CPUID_L2_L3               0x80000006U
-#define CPUID_CAPACITY            0x80000008U
-#define CPUID_CACHES              0x8000001DU
-#define CPUID_ENCRYPTION          0x8000001FU
+#define CPUID_XSAVE      0x0000000DU
+#define CPUID_L2_L3      0x80000006U
+#define CPUID_CAPACITY   0x80000008U
+#define CPUID_CACHES     0x8000001DU
+#define CPUID_ENCRYPTION 0x8000001FU
 
 /* All zero above the highest leaf, where a CPU may give another leaf's values. */
 static inline struct cpuid_regs cpuid_leaf(uint32_t leaf, uint32_t subleaf)

@@ -6,7 +6,7 @@
 #define CR4_OSFXSR  BIT(9)
 #define CR4_OSXSAVE BIT(18)
 
-#define XCR0        0
+#define XCR0 0
 
 static struct {
     bool cr4_changed;

@@ -99,8 +99,7 @@ void memory_start(struct board *board, const struct out *notes)
     const char *damage = srat_read(&memory, acpi_root_pointer(), board, &nodes);
     if (damage) {
         char text[CAUSE_SIZE];
-        text_format(text, sizeof text, "the ACPI SRAT is ignored, because %s; memory cannot be placed by node",
-                    damage);
+        text_format(text, sizeof text, "the ACPI SRAT is ignored, because %s; memory cannot be placed by node", damage);
         out_wrapped(notes, "note: ", text);
     }
 }

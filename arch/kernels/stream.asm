@@ -1,7 +1,7 @@
 ; The store kernels: stream_INSTRUCTION_WIDTH and mixed_WIDTH, with widths in bytes.
 ;
-; An iteration makes 16 stores of the pattern in pattern.inc. The nth store of a call goes to BASE + n * STRIDE, and both
-; must be multiples of the width; a stride of 0 is allowed. They return nothing.
+; An iteration makes 16 stores of the pattern in pattern.inc. The nth store of a call goes to BASE + n * STRIDE, and
+; both must be multiples of the width; a stride of 0 is allowed. They return nothing.
 
 %include "arch/kernels/pattern.inc"
 

@@ -44,7 +44,7 @@ static struct extent view_table(const struct physical_memory *memory, uint64_t a
 {
     bytes = min_u64(bytes, TABLE_BYTES_MAX);
     const uint8_t *start = physical_view(memory, address, bytes);
-    return (struct extent){start, start ? bytes : 0};
+    return start ? (struct extent){start, bytes} : (struct extent){0};
 }
 
 static struct extent find_table(const struct physical_memory *memory, uint64_t entry_point)
@@ -63,7 +63,7 @@ static struct extent find_table(const struct physical_memory *memory, uint64_t e
 /* The size of the structure that starts `rest`, up to the two zeros that end its strings. 0 if it is damaged. */
 static size_t structure_bytes(struct extent rest)
 {
-    if (rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
+    if (!rest.start || rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
         return 0;
     }
     for (size_t last = rest.start[FIELD_LENGTH] + 1U; last < rest.bytes; last++) {

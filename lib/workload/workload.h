@@ -67,7 +67,7 @@ bool workload_map(struct workload_run *run, const struct cpu_ops *cpu, struct ou
 bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu);
 
 /* A work_step whose context is the run. It goes on where the last step ended. */
-uint64_t workload_step(const struct cpu_ops *cpu, void *run, uint64_t ops);
+uint64_t workload_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
 /* Checks a bounded piece of what the steps wrote or computed; a mismatch is a FAIL. Call it until it returns true. */
 bool workload_verify(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome);

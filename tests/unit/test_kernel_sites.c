@@ -61,7 +61,8 @@ static void check_branch(const struct site *site, const struct instruction *inst
 
 static void check_access(const struct site *site, const char *text)
 {
-    bool is_movnt = text_starts_with(text + (text[0] == 'v'), "movnt") && !text_starts_with(text, "movnts") && !strstr(text, "movntdqa");
+    bool is_movnt = text_starts_with(text + (text[0] == 'v'), "movnt") && !text_starts_with(text, "movnts") &&
+                    !strstr(text, "movntdqa");
     assert_int_equal(is_movnt, (site->flags & SITE_STREAMING) != 0);
     if (operand_bytes(text) && !(site->flags & SITE_OTHER) && !text_starts_with(text, "nop")) {
         assert_true(site->flags & (SITE_LOAD | SITE_STORE));

@@ -1,7 +1,7 @@
 /* Runs the workloads' kernels natively; those that this CPU lacks are skipped by name. */
 #include "lib/base/text.h"
-#include "tests/unit/support/native.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/native.h"
 
 #include <signal.h>
 #include <stdlib.h>

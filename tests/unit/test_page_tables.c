@@ -1,7 +1,7 @@
 /* Builds page tables, and walks them as a CPU would. */
 #include "lib/base/symbols.h"
-#include "lib/board/page_tables.h"
 #include "lib/base/text.h"
+#include "lib/board/page_tables.h"
 #include "tests/unit/support/expect.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Boards of 1,024 threads with sparse 32-bit APIC ids, from their SRAT to the choice of memory. */
 #include "lib/board/placement.h"
-#include "tests/unit/support/firmware_tables.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/firmware_tables.h"
 
 #define CPUS       1024U
 #define NODE_BYTES (16 * GIB)

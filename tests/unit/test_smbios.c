@@ -1,7 +1,7 @@
-#include "lib/board/smbios.h"
 #include "lib/base/text.h"
-#include "tests/unit/support/firmware_tables.h"
+#include "lib/board/smbios.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/firmware_tables.h"
 
 #define ENTRY_2_AT 0x10U
 #define ENTRY_3_AT 0x40U

@@ -1,5 +1,5 @@
-#include "tests/unit/support/firmware_tables.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/firmware_tables.h"
 
 #define WIDE_NODE 0x01020304U
 

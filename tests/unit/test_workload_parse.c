@@ -1,5 +1,5 @@
-#include "tests/unit/support/native.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/native.h"
 
 TEST(test_good_lines_are_spelled_in_full_and_read_back)
 {

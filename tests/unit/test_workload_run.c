@@ -1,9 +1,9 @@
 /* Runs the workloads natively: that they verify when all is well, and that they do not when it is not. */
 #include "lib/base/random.h"
-#include "lib/workload/type.h"
 #include "lib/base/text.h"
-#include "tests/unit/support/native.h"
+#include "lib/workload/type.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/native.h"
 
 #include <stdio.h>
 
@@ -194,8 +194,8 @@ TEST(test_the_default_is_the_widest_that_fits)
 TEST(test_what_the_cpu_lacks_is_unsupported)
 {
     static const char *const rows[][2] = {
-        {"width=64", "needs AVX-512,"},        {"insn=vmovntps", "needs AVX,"},    {"insn=movntsd", "needs SSE4a,"},
-        {"insn=clzero", "needs CLZERO,"},      {"insn=movdiri", "needs MOVDIRI,"}, {"pages=1g", "1 GiB pages"},
+        {"width=64", "needs AVX-512,"},         {"insn=vmovntps", "needs AVX,"},    {"insn=movntsd", "needs SSE4a,"},
+        {"insn=clzero", "needs CLZERO,"},       {"insn=movdiri", "needs MOVDIRI,"}, {"pages=1g", "1 GiB pages"},
         {"insn=movdir64b", "needs MOVDIR64B,"},
     };
     machine.isa = 0;

@@ -1,4 +1,5 @@
-/* A small physical memory that holds ACPI tables, written field by field at the offsets that the specification gives. */
+/* A small physical memory that holds ACPI tables, written field by field at the offsets that the specification gives.
+ */
 #pragma once
 
 #include "lib/board/srat.h"
