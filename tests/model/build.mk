@@ -1,0 +1,24 @@
+# The IBS model (a resident UEFI driver) and the two programs that go with it. docs/model.md describes them.
+
+MODEL_COMPILE := $(CC) $(EFI_CFLAGS)
+MODEL_RUNTIME := lib/base/out.c lib/base/text.c efi/runtime.c
+MODEL_SOURCES := $(filter-out tests/model/programs/%,$(filter tests/model/%,$(SOURCES)))
+$(eval $(call flavour,model,MODEL_COMPILE))
+
+.PHONY: model
+model: $(addprefix $(BUILD)/,model.efi modelctl.efi model-selftest.efi) ## the IBS model and its programs
+
+$(BUILD)/model.elf: $(call objects,model,$(MODEL_SOURCES))
+$(BUILD)/modelctl.elf: $(call objects,model,tests/model/programs/modelctl.c)
+$(BUILD)/model-selftest.elf: $(call objects,model,$(filter tests/model/programs/selftest%,$(SOURCES)))
+
+$(addprefix $(BUILD)/,model.elf modelctl.elf model-selftest.elf): $(call objects,model,$(MODEL_RUNTIME)) linker.ld
+	$(call step,LD) $(EFI_LINK)
+
+$(BUILD)/model.efi: $(BUILD)/model.elf $(ELF_TO_PE)
+	$(call step,PE) $(ELF_TO_PE) $< $@ efi-rtdrv
+
+$(BUILD)/modelctl.efi $(BUILD)/model-selftest.efi: %.efi: %.elf $(ELF_TO_PE)
+	$(call step,PE) $(ELF_TO_PE) $< $@
+
+$(BUILD)/unit/test_model_decode: $(call objects,unit,tests/model/core/decode.c tests/model/core/opcodes.c)

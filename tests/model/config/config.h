@@ -1,0 +1,105 @@
+/* Which CPU the model plays, and what is wrong with it. */
+#pragma once
+
+#include "tests/model/cpu.h"
+
+/* profiles.c */
+
+enum profile_trait {
+    IBS_HIDDEN = 1 << 0, /* CPUID's IBS bit is clear */
+    NO_EXTENDED_APIC = 1 << 1,
+    OFFSET_SET_THROUGH_PCI = 1 << 2,
+    NO_LATE_FIELDS = 1 << 3, /* of OP_DATA3 */
+    NO_ZEN_FIELDS = 1 << 4,  /* Microcode, and the fetch unit's L2Miss */
+    NO_REMOTE_NODE = 1 << 5,
+    NEEDS_ENABLE_EDGE = 1 << 6,
+    JUNK_IN_KILLED_FETCH = 1 << 7,
+    IS_ZEN3 = 1 << 8,
+    ERRATUM_420 = 1 << 9,
+    ERRATUM_484 = 1 << 10,
+    ERRATUM_717 = 1 << 11,
+    ERRATUM_718 = 1 << 12,
+    ERRATUM_719 = 1 << 13,
+    ERRATUM_1197 = 1 << 14,
+    ERRATUM_1215 = 1 << 15,
+    ERRATUM_1238 = 1 << 16,
+    ERRATUM_1293 = 1 << 17,
+    ERRATUM_1347 = 1 << 18,
+    ERRATUM_1606 = 1 << 19,
+};
+
+struct profile {
+    const char *name, *vendor;
+    unsigned family, model;
+    uint32_t last_leaf, caps;
+    unsigned traits;
+};
+
+extern const struct profile profiles[];
+extern const size_t profile_count;
+
+bool has_erratum(const struct cpu *cpu, enum profile_trait erratum);
+
+/* faults.c */
+
+enum fault {
+#define SWITCH(kind, name, effect, reg, bits, description) FAULT_##name,
+#include "tests/model/faults/all.def"
+    FAULT_COUNT
+};
+
+enum effect { BY_NAME, STUCK_AT_0, STUCK_AT_1, FLIPPED, SWAPPED, STALE, DROPS_WRITES, RAISES_GP, EFFECT_COUNT };
+
+#define EVERY_CPU UINT64_MAX
+
+struct config {
+    const struct profile *profile;
+    uint64_t caps;
+    uint64_t stepping;
+    uint64_t random_state;
+    uint64_t cpu_with_fault;
+    uint64_t op_cycles, free_kib, watchdog_seconds;
+    bool log_writes;
+    bool faults[FAULT_COUNT];
+    uint64_t fault_bits[EFFECT_COUNT][IBS_REG_COUNT];
+};
+
+extern struct config config;
+
+/* Returns false for an unknown name. */
+bool fault_turn_on(struct config *into, const char *name);
+
+static inline bool is_afflicted(const struct cpu *cpu)
+{
+    return config.cpu_with_fault == EVERY_CPU || config.cpu_with_fault == cpu->index;
+}
+
+static inline bool fault_is_on(const struct cpu *cpu, enum fault fault)
+{
+    return config.faults[fault] && is_afflicted(cpu);
+}
+
+/* The bits of a register that the table's rows affect in this way. */
+static inline uint64_t fault_bits(const struct cpu *cpu, enum effect effect, enum ibs_register reg)
+{
+    return is_afflicted(cpu) ? config.fault_bits[effect][reg] : 0;
+}
+
+bool is_the_bad_cpu(const struct cpu *cpu);
+
+#define has_fault(cpu, name)       fault_is_on(cpu, FAULT_##name)
+#define has_local_fault(cpu, name) (config.faults[FAULT_##name] && is_the_bad_cpu(cpu))
+
+/* chance.c: all chance comes from `seed=` */
+
+uint64_t random_bits(void);
+uint64_t between(uint64_t least, uint64_t most);
+bool one_in(uint64_t odds);
+
+/* options.c */
+
+/* Cuts the next word off `*text`, in place. Returns NULL at the end. */
+char *next_word(char **text, char separator);
+
+/* Sets every option, from `words` or to its default. A bad word prints an error and changes nothing. */
+bool options_apply(char *words);

@@ -1,0 +1,30 @@
+#include "lib/base/text.h"
+#include "tests/model/config/config.h"
+
+static const struct {
+    const char *name;
+    enum effect effect;
+    enum ibs_register reg;
+    uint64_t bits;
+} switches[FAULT_COUNT] = {
+#define SWITCH(kind, name, effect, reg, bits, description) {#name, effect, reg, bits},
+#include "tests/model/faults/all.def"
+};
+
+bool fault_turn_on(struct config *into, const char *name)
+{
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
+        if (text_equal(name, switches[fault].name)) {
+            into->faults[fault] = true;
+            into->fault_bits[switches[fault].effect][switches[fault].reg] |= switches[fault].bits;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Five eighths of the way: CPU 5 of 8, 1 of 2, and 0 of 1. */
+bool is_the_bad_cpu(const struct cpu *cpu)
+{
+    return cpu->index == (config.cpu_with_fault == EVERY_CPU ? cpu_count * 5 / 8 : config.cpu_with_fault);
+}

@@ -1,0 +1,146 @@
+/* The modelled CPU around the IBS unit: identity, APIC, NMIs, memory, and what its caches and predictor would do. */
+#pragma once
+
+#include "tests/model/cpu.h"
+
+/* cpuid.c */
+
+struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf);
+bool cpuid_shows_ibs(const struct cpu *cpu);
+
+/* The capabilities that this CPU's IBS unit has. */
+uint32_t cpuid_ibs_caps(const struct cpu *cpu);
+
+#define ENCRYPTION_BIT 51 /* of a physical address, when CPUID shows memory encryption */
+
+/* apic.c */
+
+#define APIC_PAGE     UINT64_C(0xFEE00000)
+#define LVT_MASKED    UINT32_C(0x10000)
+#define DELIVERY_MODE UINT32_C(0x700)
+#define DELIVERY_NMI  UINT32_C(0x400)
+
+void apic_reset(struct cpu *cpu);
+bool apic_has_extended_space(const struct cpu *cpu);
+
+/* INIT masks the extended LVT entries, and leaves the IBS MSRs alone. */
+void apic_init_signal(struct cpu *cpu);
+
+/* An access to the APIC page runs as one step on a shadow page. */
+void apic_begin_access(struct cpu *cpu, uint64_t address, bool write);
+void apic_finish_access(struct cpu *cpu, bool retired);
+void apic_end_read_loop(struct cpu *cpu);
+
+/* x2APIC. An access returns false for #GP. */
+bool apic_owns_msr(uint32_t msr);
+bool apic_access_msr(struct cpu *cpu, uint32_t msr, bool write, uint64_t *value);
+
+/* lvt.c */
+
+void lvt_reset(struct cpu *cpu);
+void lvt_write(struct cpu *cpu, unsigned entry, uint32_t value);
+
+/* What IBS_CTL reads. */
+uint64_t lvt_ibs_ctl(const struct cpu *cpu);
+
+/* The IBS unit raises its interrupt, which arrives after `delay` instructions if the LVT lets it through. */
+void lvt_interrupt(struct cpu *cpu, uint64_t delay);
+
+/* nmi.c */
+
+/* Drivers allow an NMI 50 microseconds to arrive. This many instructions are just short of that. */
+#define NMI_LATEST (49500 / NS_PER_INSTRUCTION)
+
+void nmi_raise(struct cpu *cpu, uint64_t delay);
+uint64_t nmi_distance(const struct cpu *cpu);
+
+/* Injects an NMI if one is due and none is being served. */
+void nmi_deliver(struct cpu *cpu);
+
+/* The guest is about to run an IRET. */
+void nmi_unblock(struct cpu *cpu);
+
+/* pci.c: Family 10h's northbridge */
+
+void pci_reset(void);
+void pci_access_nb_cfg(struct cpu *cpu, bool write, uint64_t *value);
+uint32_t pci_in(const struct cpu *cpu, uint16_t port, unsigned bytes);
+void pci_out(const struct cpu *cpu, uint16_t port, unsigned bytes, uint32_t value);
+uint32_t pci_ibs_control(uint32_t socket);
+
+/* mishap.c: accidents that are not IBS's doing */
+
+void mishap_reset(void);
+
+/* The code that an injected exception may hit. */
+void mishap_aim(uint64_t base, uint64_t bytes);
+uint64_t mishap_distance(const struct cpu *cpu);
+void mishap_strike(struct cpu *cpu);
+
+/* memory.c */
+
+enum memory_type { TYPE_UC = 0, TYPE_WC = 1, TYPE_WB = 6, TYPE_UC_MINUS = 7 };
+enum page_size { PAGE_4K, PAGE_2M, PAGE_1G };
+
+struct mapping {
+    bool present;
+    uint64_t physical;
+    enum page_size page_size;
+    unsigned pat_index;
+};
+
+struct mapping memory_translate(const struct cpu *cpu, uint64_t address);
+uint64_t memory_page_bytes(enum page_size size);
+enum memory_type memory_type(const struct mapping *mapping);
+bool memory_is_device(uint64_t physical);
+
+/* Returns how many bytes were mapped. */
+size_t memory_read(const struct cpu *cpu, uint64_t address, uint8_t *to, size_t bytes);
+
+enum distance { LOCAL, OTHER_NODE, OTHER_SOCKET };
+
+void memory_add_node_range(uint64_t base, uint64_t bytes, uint32_t node);
+enum distance memory_distance(const struct cpu *cpu, uint64_t physical);
+
+/* history.c and locality.c */
+
+enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_MEMORY };
+
+/* Where an access was served. The TLB has two levels, so its LEVEL_MEMORY is a page walk. */
+struct service {
+    enum level cache, tlb;
+};
+
+struct retired {
+    const struct instruction *instruction;
+    uint64_t rip, next_rip, address;
+
+    /* history_observe() fills in the rest. */
+    struct mapping mapping;
+    struct service data, code;
+    bool taken, mispredicted;
+};
+
+#define COUNT_SCALE 16 /* rates and counters are fixed-point numbers */
+
+/* Sampling starts, at a period of that many instructions: forget the code that ran before. */
+void history_restart(struct cpu *cpu, uint64_t period);
+
+/* Instructions until the history wants to see one. */
+uint64_t history_distance(const struct cpu *cpu);
+void history_observe(const struct cpu *cpu, struct retired *op);
+
+/* The estimated cost of an instruction in the running loop, in 1/COUNT_SCALE cycles. */
+uint64_t history_cycle_rate(void);
+
+/* The addresses that one instruction was seen to use. */
+struct footprint {
+    uint64_t low, high, last;
+    unsigned visits;
+    bool turned_back;
+};
+
+void locality_restart(void);
+void locality_note_eviction(const struct retired *op);
+struct service locality_of_data(struct footprint *footprint, const struct retired *op);
+struct service locality_of_code(uint64_t rip);

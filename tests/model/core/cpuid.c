@@ -1,0 +1,121 @@
+/* CPUID: QEMU's answers, with the profile's identity and IBS in them. */
+#include "lib/base/out.h"
+#include "lib/base/text.h"
+#include "tests/model/config/config.h"
+#include "tests/model/core/core.h"
+
+#define LEAF_VENDOR       0x0u
+#define LEAF_FEATURES     0x1u
+#define LEAF_HYPERVISOR   0x40000000u
+#define LEAF_AMD_VENDOR   0x80000000u
+#define LEAF_AMD_FEATURES 0x80000001u
+#define LEAF_BRAND        0x80000002u
+#define LEAF_SVM          0x8000000Au /* and QEMU's last */
+#define LEAF_IBS          0x8000001Bu
+#define LEAF_ENCRYPTION   0x8000001Fu
+#define BRAND_LEAVES      3
+
+#define FEATURE_OSXSAVE    BIT(27)
+#define FEATURE_SVM        BIT(2)
+#define FEATURE_EXTAPIC    BIT(3)
+#define FEATURE_IBS        BIT(10)
+#define FEATURE_X2APIC     BIT(21)
+#define FEATURE_ENCRYPTION BIT(0)
+
+#define SIGNATURE_STEPPING   BITS(3, 0)
+#define SIGNATURE_MODEL      BITS(7, 4)
+#define SIGNATURE_FAMILY     BITS(11, 8)
+#define SIGNATURE_EXT_MODEL  BITS(19, 16)
+#define SIGNATURE_EXT_FAMILY BITS(27, 20)
+#define LAST_BASE_FAMILY     0xF
+
+#define CAPS_WITHOUT_LEAF (CAP_VALID | CAP_FETCH | CAP_OP)
+
+static const char hypervisor_name[12] = "IBS-MODEL";
+
+bool cpuid_shows_ibs(const struct cpu *cpu)
+{
+    return !(config.profile->traits & IBS_HIDDEN) && !has_local_fault(cpu, one_cpu_lacks_ibs);
+}
+
+static uint32_t advertised_caps(const struct cpu *cpu)
+{
+    uint32_t caps = (uint32_t)config.caps;
+    if (has_fault(cpu, no_buffering_caps))
+        caps &= ~(uint32_t)CAPS_BUFFERING;
+    if (has_local_fault(cpu, one_cpu_caps_differ))
+        caps &= ~(uint32_t)CAP_RIP_INVALID;
+    return caps;
+}
+
+uint32_t cpuid_ibs_caps(const struct cpu *cpu)
+{
+    uint32_t caps = advertised_caps(cpu);
+    if (!(caps & CAP_VALID))
+        return CAPS_WITHOUT_LEAF;
+    return caps | (has_fault(cpu, fetch_works_unadvertised) ? CAP_FETCH : 0);
+}
+
+static uint32_t signature(void)
+{
+    const struct profile *profile = config.profile;
+    uint64_t base_family = min_u64(profile->family, LAST_BASE_FAMILY);
+    return (uint32_t)(field_make(config.stepping, SIGNATURE_STEPPING) | field_make(profile->model, SIGNATURE_MODEL) |
+                      field_make(profile->model >> 4, SIGNATURE_EXT_MODEL) | field_make(base_family, SIGNATURE_FAMILY) |
+                      field_make(profile->family - base_family, SIGNATURE_EXT_FAMILY));
+}
+
+static void put_text(const char *text, uint32_t *first, uint32_t *second, uint32_t *third)
+{
+    memcpy(first, text, sizeof *first);
+    memcpy(second, text + sizeof *first, sizeof *second);
+    memcpy(third, text + 2 * sizeof *first, sizeof *third);
+}
+
+static struct cpuid brand(uint32_t part)
+{
+    struct cpuid parts[BRAND_LEAVES] = {0};
+    text_format((char *)parts, sizeof parts, "IBS model (%s)", config.profile->name);
+    return parts[part];
+}
+
+static struct cpuid leaf_beyond_qemu(const struct cpu *cpu, uint32_t leaf)
+{
+    if (leaf == LEAF_IBS)
+        return (struct cpuid){.eax = advertised_caps(cpu)};
+    if (leaf == LEAF_ENCRYPTION && has_fault(cpu, physical_has_encryption_bit))
+        return (struct cpuid){.eax = FEATURE_ENCRYPTION, .ebx = ENCRYPTION_BIT};
+    return (struct cpuid){0};
+}
+
+static void set_feature(uint32_t *word, uint64_t feature, bool present)
+{
+    *word = (uint32_t)((*word & ~feature) | (present ? feature : 0));
+}
+
+struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf)
+{
+    const struct profile *profile = config.profile;
+    if (leaf >= LEAF_SVM && leaf <= profile->last_leaf)
+        return leaf_beyond_qemu(cpu, leaf);
+    if (leaf - LEAF_BRAND < BRAND_LEAVES)
+        return brand(leaf - LEAF_BRAND);
+
+    struct cpuid r = x86_cpuid(leaf, subleaf);
+    if (leaf == LEAF_VENDOR || leaf == LEAF_AMD_VENDOR) {
+        put_text(profile->vendor, &r.ebx, &r.edx, &r.ecx);
+        r.eax = leaf == LEAF_VENDOR ? r.eax : profile->last_leaf;
+    } else if (leaf == LEAF_FEATURES) {
+        r.eax = signature();
+        set_feature(&r.ecx, FEATURE_OSXSAVE, cpu->vmcb.cr4 & CR4_OSXSAVE);
+        set_feature(&r.ecx, FEATURE_X2APIC, has_fault(cpu, x2apic));
+    } else if (leaf == LEAF_AMD_FEATURES) {
+        r.eax = signature();
+        set_feature(&r.ecx, FEATURE_SVM, false);
+        set_feature(&r.ecx, FEATURE_EXTAPIC, apic_has_extended_space(cpu));
+        set_feature(&r.ecx, FEATURE_IBS, cpuid_shows_ibs(cpu));
+    } else if (leaf == LEAF_HYPERVISOR) {
+        put_text(hypervisor_name, &r.ebx, &r.ecx, &r.edx);
+    }
+    return r;
+}

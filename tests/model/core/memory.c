@@ -1,0 +1,122 @@
+/* The guest's memory: its page tables, its memory types, and the node that owns an address. */
+#include "tests/model/core/core.h"
+
+#define TOP_LEVEL      3
+#define BITS_PER_LEVEL 9
+#define PAT_HIGH_HALF  4
+#define MAPPED_BYTES   (1024 * GIB)
+
+#define MSR_MTRR_CAPS    0xFEu
+#define MSR_MTRR_BASE(n) (0x200u + 2 * (n))
+#define MSR_MTRR_MASK(n) (0x201u + 2 * (n))
+#define MSR_MTRR_DEFAULT 0x2FFu
+#define MTRR_COUNT       BITS(7, 0)
+#define MTRR_VALID       BIT(11)
+#define TYPE_BITS        BITS(2, 0)
+
+#define DEVICES_START UINT64_C(0xB0000000) /* on q35, from PCI configuration space up to 4 GiB */
+
+#define MAX_NODE_RANGES 32
+
+static struct {
+    uint64_t base, bytes;
+    uint32_t node;
+} node_ranges[MAX_NODE_RANGES];
+static unsigned node_range_count;
+
+uint64_t memory_page_bytes(enum page_size size)
+{
+    return PAGE_BYTES << (BITS_PER_LEVEL * size);
+}
+
+static struct mapping leaf_mapping(uint64_t entry, enum page_size size, uint64_t address)
+{
+    uint64_t offset_bits = memory_page_bytes(size) - 1;
+    bool high_half = entry & (size == PAGE_4K ? PTE_PAT_SMALL : PTE_PAT_LARGE);
+    uint64_t physical = (entry & PTE_ADDRESS & ~offset_bits) | (address & offset_bits);
+    return (struct mapping){
+        .present = physical < MAPPED_BYTES,
+        .physical = physical,
+        .page_size = size,
+        .pat_index = (unsigned)field_get(entry, PTE_PWT_PCD) + (high_half ? PAT_HIGH_HALF : 0),
+    };
+}
+
+struct mapping memory_translate(const struct cpu *cpu, uint64_t address)
+{
+    uint64_t entry = cpu->vmcb.cr3;
+    for (unsigned level = TOP_LEVEL;; level--) {
+        const uint64_t *table = (const uint64_t *)(entry & PTE_ADDRESS);
+        entry = table[address / memory_page_bytes(level) % TABLE_ENTRIES];
+        if (!(entry & PTE_PRESENT))
+            return (struct mapping){0};
+        if (level == PAGE_4K || (entry & PTE_LARGE))
+            return leaf_mapping(entry, level, address);
+    }
+}
+
+size_t memory_read(const struct cpu *cpu, uint64_t address, uint8_t *to, size_t bytes)
+{
+    struct mapping mapping = {0};
+    for (size_t done = 0; done < bytes; done++, mapping.physical++) {
+        if (mapping.physical % PAGE_BYTES == 0)
+            mapping = memory_translate(cpu, address + done);
+        if (!mapping.present)
+            return done;
+        to[done] = *(const uint8_t *)mapping.physical;
+    }
+    return bytes;
+}
+
+/* The guest's MTRRs and PAT are the real ones. Where ranges overlap, the lower type wins. */
+static enum memory_type mtrr_type(uint64_t physical)
+{
+    uint64_t type = UINT64_MAX;
+    for (uint32_t n = (uint32_t)(x86_rdmsr(MSR_MTRR_CAPS) & MTRR_COUNT); n-- > 0;) {
+        uint64_t base = x86_rdmsr(MSR_MTRR_BASE(n)), mask = x86_rdmsr(MSR_MTRR_MASK(n));
+        if ((mask & MTRR_VALID) && !((physical ^ base) & mask & PTE_ADDRESS))
+            type = min_u64(type, base & TYPE_BITS);
+    }
+    return (enum memory_type)(type == UINT64_MAX ? x86_rdmsr(MSR_MTRR_DEFAULT) & TYPE_BITS : type);
+}
+
+enum memory_type memory_type(const struct mapping *mapping)
+{
+    enum memory_type by_page = (enum memory_type)(x86_rdmsr(MSR_PAT) >> (8 * mapping->pat_index) & TYPE_BITS);
+    if (by_page == TYPE_UC || by_page == TYPE_WC)
+        return by_page;
+    enum memory_type by_range = mtrr_type(mapping->physical);
+    return by_page == TYPE_UC_MINUS && by_range != TYPE_WC ? TYPE_UC : by_range;
+}
+
+bool memory_is_device(uint64_t physical)
+{
+    return physical >= DEVICES_START && physical < 4 * GIB;
+}
+
+void memory_add_node_range(uint64_t base, uint64_t bytes, uint32_t node)
+{
+    if (node_range_count == MAX_NODE_RANGES)
+        return;
+    node_ranges[node_range_count].base = base;
+    node_ranges[node_range_count].bytes = bytes;
+    node_ranges[node_range_count++].node = node;
+}
+
+static enum distance node_distance(const struct cpu *cpu, uint32_t node)
+{
+    if (node == cpu->node)
+        return LOCAL;
+    for (unsigned i = 0; i < cpu_count; i++)
+        if (cpus[i].node == node && cpus[i].socket != cpu->socket)
+            return OTHER_SOCKET;
+    return OTHER_NODE;
+}
+
+enum distance memory_distance(const struct cpu *cpu, uint64_t physical)
+{
+    for (unsigned i = 0; i < node_range_count; i++)
+        if (physical - node_ranges[i].base < node_ranges[i].bytes)
+            return node_distance(cpu, node_ranges[i].node);
+    return LOCAL;
+}

@@ -1,0 +1,56 @@
+/* Accidents that befall a program while it samples: an exception out of nowhere, or a CPU that stops dead. */
+#include "tests/model/config/config.h"
+#include "tests/model/core/core.h"
+#include "tests/model/hv/hv.h"
+#include "tests/model/ibs/ibs.h"
+#include "tests/model/log.h"
+
+#define SAMPLES_FIRST  3
+#define RETRY_DISTANCE 97
+#define FAULT_ADDRESS  UINT64_C(0xDEAD0000)
+
+static uint64_t target_base, target_bytes;
+static bool struck;
+
+void mishap_reset(void)
+{
+    struck = false;
+}
+
+void mishap_aim(uint64_t base, uint64_t bytes)
+{
+    target_base = base;
+    target_bytes = bytes;
+}
+
+static bool is_armed(const struct cpu *cpu)
+{
+    return unit_is_enabled(cpu, UNIT_OP) || unit_is_enabled(cpu, UNIT_FETCH);
+}
+
+static bool exception_is_due(const struct cpu *cpu)
+{
+    if (struck || counters.samples[UNIT_OP] + counters.samples[UNIT_FETCH] < SAMPLES_FIRST)
+        return false;
+    if (has_fault(cpu, ud_after_sampling)) /* the program has tidied up and lets interrupts in again */
+        return !is_armed(cpu) && (cpu->vmcb.rflags & RFLAGS_IF);
+    return is_armed(cpu) && (has_fault(cpu, ud_while_armed) || has_fault(cpu, pf_while_armed));
+}
+
+uint64_t mishap_distance(const struct cpu *cpu)
+{
+    return exception_is_due(cpu) ? RETRY_DISTANCE : NEVER;
+}
+
+void mishap_strike(struct cpu *cpu)
+{
+    if (has_local_fault(cpu, ap_hangs_armed) && !cpu->is_boot_cpu && is_armed(cpu) && cpu->nmi.blocked)
+        x86_halt_forever();
+
+    bool in_target = cpu->vmcb.rip - target_base < target_bytes && cpu->vmcb.rip != cpu->nmi.iret_rip;
+    if (!exception_is_due(cpu) || !in_target || cpu->nmi.blocked || (cpu->vmcb.event & EVENT_VALID))
+        return;
+    struck = true;
+    cpu->vmcb.cr2 = FAULT_ADDRESS;
+    hv_raise_exception(cpu, has_fault(cpu, pf_while_armed) ? VECTOR_PF : VECTOR_UD);
+}

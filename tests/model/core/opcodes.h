@@ -1,0 +1,56 @@
+/* The decoder's table of opcodes. */
+#pragma once
+
+#include "tests/model/core/decode.h"
+
+/* An opcode is its last byte plus one of these. */
+enum { MAP_0F = 0x100, MAP_0F38 = 0x200, MAP_0F3A = 0x300 };
+
+#define MODRM_MOD BITS(7, 6)
+#define MODRM_REG BITS(5, 3)
+#define MODRM_RM  BITS(2, 0)
+
+/* The prefix that chooses among SSE forms, in the order in which VEX encodes it. */
+enum prefix { PREFIX_NONE, PREFIX_66, PREFIX_F3, PREFIX_F2 };
+
+/* Where the memory operand is. */
+enum operand {
+    NO_OPERAND,
+    MODRM,
+    MODRM_OR_PUSH, /* the stack, unless ModRM names memory */
+    MODRM_AT_RDI,  /* ModRM names registers only */
+    MODRM_AT_RAX,
+    MODRM_AT_REG,
+    PUSH,
+    POP,
+    AT_RBP,
+    AT_RSI,
+    AT_RDI,
+    ABSOLUTE,
+};
+
+/* A width is a number of bytes, or one of these. */
+enum width {
+    BY_LOW_BIT = 0x80, /* a byte if the opcode is even, else BY_OPERAND */
+    BY_OPERAND,        /* 2, 4 or 8 */
+    BY_REX_W,          /* 4 or 8 */
+    BY_REX_W_PAIR,     /* 8 or 16 */
+    BY_VECTOR,         /* 16 or 32 */
+    BY_PACKED,         /* MMX's 8 without a prefix, else BY_VECTOR */
+    BY_FLOAT,          /* 4 with F3, 8 with F2, else BY_VECTOR */
+    UP_TO_32_BITS,     /* of an immediate: 2 or 4 */
+    LOW_BIT_TO_32,     /* of an immediate: a byte if the opcode is even, else UP_TO_32_BITS */
+};
+
+struct opcode {
+    uint16_t first, last;
+    uint8_t operand;
+    unsigned traits;
+    uint8_t width, immediate;
+    uint8_t prefixes, regs; /* if not 0, the row is only for these prefixes, or these values of ModRM.reg */
+    uint8_t streaming;
+    uint8_t modrm; /* if not 0, the row is only for this ModRM byte */
+};
+
+/* `modrm` is the byte after the opcode, whatever it turns out to be. Returns NULL for an unknown opcode. */
+const struct opcode *opcode_find(unsigned opcode, enum prefix prefix, uint8_t modrm);

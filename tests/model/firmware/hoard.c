@@ -1,0 +1,47 @@
+/* Makes memory scarce, by allocating it. */
+#include "tests/model/firmware/firmware.h"
+
+#define MAX_RANGES 256
+#define MAP_BYTES  (16 * KIB)
+
+static struct {
+    EFI_PHYSICAL_ADDRESS base;
+    UINTN pages;
+} taken[MAX_RANGES];
+static unsigned taken_count;
+
+static void take(EFI_PHYSICAL_ADDRESS base, UINTN pages)
+{
+    if (taken_count < MAX_RANGES && boot->AllocatePages(AllocateAddress, EfiLoaderData, pages, &base) == EFI_SUCCESS) {
+        taken[taken_count].base = base;
+        taken[taken_count++].pages = pages;
+    }
+}
+
+void hoard_take(uint64_t limit, unsigned holes, uint64_t hole_pages)
+{
+    static _Alignas(EFI_MEMORY_DESCRIPTOR) uint8_t map[MAP_BYTES];
+    UINTN size = sizeof map, key, stride;
+    UINT32 version;
+    if (boot->GetMemoryMap(&size, (EFI_MEMORY_DESCRIPTOR *)map, &key, &stride, &version) != EFI_SUCCESS)
+        return;
+    for (UINTN at = 0; at < size; at += stride) {
+        const EFI_MEMORY_DESCRIPTOR *range = (const EFI_MEMORY_DESCRIPTOR *)(map + at);
+        if (range->Type != EfiConventionalMemory || range->PhysicalStart >= limit)
+            continue;
+        uint64_t base = range->PhysicalStart, pages = range->NumberOfPages;
+        for (; holes && base >= MIB && pages > hole_pages + 1; holes--, pages -= hole_pages + 1) {
+            take(base, 1);
+            base += (hole_pages + 1) * PAGE_BYTES;
+        }
+        take(base, pages);
+    }
+}
+
+void hoard_release(void)
+{
+    while (taken_count) {
+        taken_count--;
+        boot->FreePages(taken[taken_count].base, taken[taken_count].pages);
+    }
+}

@@ -1,0 +1,33 @@
+/* The two UEFI protocols that gnu-efi lacks: the model's own, and the part of MP Services that it uses. */
+#pragma once
+
+#include <efi.h>
+
+#define MODEL_CONTROL_GUID {0x6f1b5c52, 0x9d0e, 0x4a47, {0x8b, 0x31, 0x2c, 0x7e, 0x51, 0xa4, 0x1b, 0x50}}
+
+struct model_control {
+    /* Carries out the command line of `program`: `report`, or options. */
+    EFI_STATUS(EFIAPI *run)(EFI_HANDLE program);
+};
+
+#define MP_SERVICES_GUID {0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}}
+
+#define PROCESSOR_IS_BSP 1u
+
+struct processor_info {
+    UINT64 apic_id;
+    UINT32 flags;
+    UINT32 package, core, thread;
+};
+
+struct mp_services;
+typedef void(EFIAPI *ap_procedure)(void *argument);
+typedef EFI_STATUS(EFIAPI *ap_starter)(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT done,
+                                       UINTN timeout_us, void *argument, BOOLEAN *finished);
+
+struct mp_services {
+    EFI_STATUS(EFIAPI *count)(struct mp_services *self, UINTN *all, UINTN *enabled);
+    EFI_STATUS(EFIAPI *info)(struct mp_services *self, UINTN index, struct processor_info *info);
+    void *startup_all_aps;
+    ap_starter startup_this_ap;
+};

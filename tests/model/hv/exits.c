@@ -1,0 +1,181 @@
+/* The model's main loop: decide how far the guest may run, run it, and serve the exit. */
+#include "tests/model/config/config.h"
+#include "tests/model/core/core.h"
+#include "tests/model/hv/hv.h"
+#include "tests/model/ibs/ibs.h"
+#include "tests/model/log.h"
+
+#define TWO_BYTE_OPCODE 2 /* CPUID, RDMSR and WRMSR */
+#define VMMCALL_BYTES   3
+
+#define IO_IS_IN BIT(0)
+#define IO_BYTES BITS(6, 4)
+#define IO_PORT  BITS(31, 16)
+
+#define NESTED_FAULT_WRITE BIT(1)
+
+/* Each of the exit handlers returns whether it carried out the guest's instruction. */
+
+static bool skip(struct cpu *cpu, uint64_t bytes)
+{
+    cpu->vmcb.rip += bytes;
+    return true;
+}
+
+static bool exit_cpuid(struct cpu *cpu)
+{
+    struct cpuid r = cpuid_answer(cpu, (uint32_t)cpu->gprs[RAX], (uint32_t)cpu->gprs[RCX]);
+    cpu->gprs[RAX] = r.eax;
+    cpu->gprs[RBX] = r.ebx;
+    cpu->gprs[RCX] = r.ecx;
+    cpu->gprs[RDX] = r.edx;
+    return skip(cpu, TWO_BYTE_OPCODE);
+}
+
+static bool access_msr(struct cpu *cpu, uint32_t msr, bool write, uint64_t *value)
+{
+    if (msr - IBS_MSR_BASE < IBS_REG_COUNT)
+        return ibs_access_msr(cpu, msr - IBS_MSR_BASE, write, value);
+    if (apic_owns_msr(msr))
+        return apic_access_msr(cpu, msr, write, value);
+    if (msr == MSR_NB_CFG)
+        pci_access_nb_cfg(cpu, write, value);
+    else if (write) /* an MSR beyond the map's ranges always exits */
+        x86_wrmsr(msr, *value);
+    else
+        *value = x86_rdmsr(msr);
+    return true;
+}
+
+static bool exit_msr(struct cpu *cpu)
+{
+    bool write = cpu->vmcb.exit_info1;
+    uint64_t value = cpu->gprs[RDX] << 32 | (uint32_t)cpu->gprs[RAX];
+    cpu->nmi.msr_accesses++;
+    apic_end_read_loop(cpu);
+    if (!access_msr(cpu, (uint32_t)cpu->gprs[RCX], write, &value)) {
+        hv_raise_exception(cpu, VECTOR_GP);
+        return false;
+    }
+    if (!write) {
+        cpu->gprs[RAX] = (uint32_t)value;
+        cpu->gprs[RDX] = value >> 32;
+    }
+    return skip(cpu, TWO_BYTE_OPCODE);
+}
+
+static bool exit_io(struct cpu *cpu)
+{
+    uint64_t info = cpu->vmcb.exit_info1;
+    uint16_t port = (uint16_t)field_get(info, IO_PORT);
+    unsigned bytes = (unsigned)field_get(info, IO_BYTES);
+    uint64_t mask = BIT(8 * bytes) - 1;
+    uint64_t *rax = &cpu->gprs[RAX];
+    if (info & IO_IS_IN)
+        *rax = (bytes == sizeof(uint32_t) ? 0 : *rax & ~mask) | (pci_in(cpu, port, bytes) & mask);
+    else
+        pci_out(cpu, port, bytes, (uint32_t)(*rax & mask));
+    return skip(cpu, cpu->vmcb.exit_info2 - cpu->vmcb.rip);
+}
+
+static bool exit_vmmcall(struct cpu *cpu)
+{
+    ((hv_function *)cpu->gprs[RDI])(cpu, (void *)cpu->gprs[RSI]);
+    return skip(cpu, VMMCALL_BYTES);
+}
+
+static bool serve_exit(struct cpu *cpu)
+{
+    uint64_t code = cpu->vmcb.exit_code;
+    switch (code) {
+    case EXIT_CPUID:
+        return exit_cpuid(cpu);
+    case EXIT_MSR:
+        return exit_msr(cpu);
+    case EXIT_IO:
+        return exit_io(cpu);
+    case EXIT_VMMCALL:
+        return exit_vmmcall(cpu);
+    case EXIT_NMI: /* the alarm, still pending: take it */
+        __asm__ volatile("cli; stgi; clgi");
+        return false;
+    case EXIT_IRET:
+        nmi_unblock(cpu);
+        return false;
+    case EXIT_HLT:
+        cpu->halted = true;
+        return false;
+    case EXIT_NESTED_FAULT: /* hv_main serves these two, once any step has ended */
+    case EXIT_EXCEPTION + VECTOR_DB:
+        return false;
+    default:
+        if (code < EXIT_EXCEPTION || code > EXIT_INTR) {
+            log_line("error: unexpected exit %lx at %lx", code, cpu->vmcb.rip);
+            x86_halt_forever();
+        }
+        cpu->step.yield = true; /* the interrupt is still pending, and a fault will recur */
+        return false;
+    }
+}
+
+/* How many instructions may run before the modelled hardware must look again. With 0, it wants to see the next. */
+static uint64_t next_event(struct cpu *cpu)
+{
+    uint64_t distance = min_u64(unit_distance(cpu, UNIT_OP), unit_distance(cpu, UNIT_FETCH));
+    if (distance != NEVER)
+        distance = min_u64(distance, history_distance(cpu));
+    hv_intercept(cpu, EXIT_HLT, distance != NEVER && !cpu->halted && has_fault(cpu, halt_stops_count));
+    if (cpu->halted)
+        distance = NEVER;
+    distance = min_u64(distance, min_u64(nmi_distance(cpu), mishap_distance(cpu)));
+    return cpu->apic.accessing ? 0 : distance;
+}
+
+/* Returns the limit for the next run. */
+static uint64_t plan_run(struct cpu *cpu)
+{
+    mishap_strike(cpu);
+    nmi_deliver(cpu);
+    uint64_t distance = next_event(cpu);
+    bool may_step = !cpu->step.yield && !(cpu->vmcb.event & EVENT_VALID);
+    cpu->step.yield = false;
+    if (distance == 0 && may_step && step_begin(cpu))
+        return NEVER;
+    apic_finish_access(cpu, false);
+    hv_intercept(cpu, EXIT_INTR, cpu->halted);
+    return max_u64(distance, 1);
+}
+
+static void pass_time(struct cpu *cpu, uint64_t instructions)
+{
+    cpu->now += instructions;
+    cpu->tsc += instructions * NS_PER_INSTRUCTION;
+    if (!cpu->halted)
+        units_count(cpu, instructions);
+}
+
+_Noreturn void hv_main(struct cpu *cpu)
+{
+    for (;;) {
+        uint64_t instructions = clock_run_guest(cpu, plan_run(cpu));
+        bool trapped = cpu->vmcb.exit_code == EXIT_EXCEPTION + VECTOR_DB;
+        counters.exits++;
+        pass_time(cpu, cpu->step.active ? trapped : instructions);
+        cpu->halted = false;
+
+        bool emulated = serve_exit(cpu);
+        if (emulated)
+            pass_time(cpu, 1);
+        if (cpu->step.active)
+            step_end(cpu, trapped || emulated);
+        if (cpu->vmcb.exit_code == EXIT_NESTED_FAULT)
+            apic_begin_access(cpu, cpu->vmcb.exit_info2, cpu->vmcb.exit_info1 & NESTED_FAULT_WRITE);
+    }
+}
+
+_Noreturn void hv_crashed(const uint64_t *frame)
+{
+    log_line("error: the model faulted; its stack holds %lx %lx, and hv_main is at %lx", frame[0], frame[1],
+             (uint64_t)hv_main);
+    x86_halt_forever();
+}

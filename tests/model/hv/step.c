@@ -1,0 +1,58 @@
+/* Runs one guest instruction under the trap flag, out of the guest's sight. */
+#include "tests/model/core/core.h"
+#include "tests/model/hv/hv.h"
+#include "tests/model/ibs/ibs.h"
+
+#define DR6_SINGLE_STEP BIT(14)
+#define STEP_EXCEPTIONS ((uint32_t)~BIT(VECTOR_NMI))
+
+/* An interrupt or a fault would save the trap flag in its frame, so either one ends the step first. */
+static void trap(struct cpu *cpu, bool on)
+{
+    cpu->vmcb.rflags = (cpu->vmcb.rflags & ~RFLAGS_TF) | (on ? RFLAGS_TF : 0);
+    cpu->vmcb.exception_intercepts = on ? STEP_EXCEPTIONS : 0;
+    cpu->vmcb.dr6 &= ~DR6_SINGLE_STEP;
+    hv_intercept(cpu, EXIT_INTR, on);
+    cpu->step.active = on;
+}
+
+static uint64_t segment_base(enum segment_override segment)
+{
+    return segment == SEGMENT_FLAT ? 0 : x86_rdmsr(segment == SEGMENT_FS ? MSR_FS_BASE : MSR_GS_BASE);
+}
+
+bool step_begin(struct cpu *cpu)
+{
+    struct step *step = &cpu->step;
+    uint8_t code[LONGEST_INSTRUCTION];
+    step->rip = cpu->vmcb.rip;
+    bool decoded = (cpu->vmcb.cs.attributes & SEGMENT_LONG_MODE) &&
+                   decode(code, memory_read(cpu, step->rip, code, sizeof code), &step->instruction);
+    if (!decoded)
+        step->instruction = (struct instruction){.traits = UNSTEPPABLE};
+    if ((step->instruction.traits & UNSTEPPABLE) && !cpu->apic.accessing)
+        return false;
+
+    if ((step->instruction.traits & REPEATED) && cpu->gprs[RCX] == 0)
+        step->instruction.traits &= ~(unsigned)(LOADS | STORES);
+    step->address = segment_base(step->instruction.segment) + decode_address(&step->instruction, step->rip, cpu->gprs);
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++)
+        step->tags[unit] = decoded && unit_distance(cpu, unit) == 0;
+    trap(cpu, true);
+    return true;
+}
+
+void step_end(struct cpu *cpu, bool retired)
+{
+    trap(cpu, false);
+    apic_finish_access(cpu, retired);
+    if (!retired)
+        return;
+    const struct step *step = &cpu->step;
+    struct retired op = {
+        .instruction = &step->instruction, .rip = step->rip, .next_rip = cpu->vmcb.rip, .address = step->address};
+    history_observe(cpu, &op);
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++)
+        if (step->tags[unit])
+            unit_complete_tag(cpu, unit, &op);
+}

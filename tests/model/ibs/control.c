@@ -1,0 +1,130 @@
+/* What a write to a unit's control registers does. */
+#include "tests/model/config/config.h"
+#include "tests/model/ibs/ibs.h"
+#include "tests/model/log.h"
+
+uint64_t control_period(enum unit_id unit, uint64_t ctl)
+{
+    if (unit == UNIT_FETCH)
+        return (ctl & FETCH_MAX_COUNT) * PERIOD_STEP;
+    return (ctl & OP_MAX_COUNT) * PERIOD_STEP | (ctl & OP_MAX_COUNT_HIGH);
+}
+
+static uint64_t count_step(enum unit_id unit)
+{
+    return unit == UNIT_FETCH ? PERIOD_STEP : 1;
+}
+
+static uint64_t count_in(enum unit_id unit, uint64_t ctl)
+{
+    return field_get(ctl, layouts[unit].count) * count_step(unit);
+}
+
+uint64_t control_read(const struct cpu *cpu, enum unit_id unit)
+{
+    const struct unit_layout *layout = &layouts[unit];
+    uint64_t ctl = cpu->ibs->regs[layout->ctl];
+    if (unit == UNIT_OP && !(cpuid_ibs_caps(cpu) & CAP_COUNT_ACCESS))
+        return ctl & ~layout->count;
+    if (!unit_is_counting(cpu, unit) || (unit == UNIT_OP && has_fault(cpu, curcnt_frozen)))
+        return ctl;
+    uint64_t count = cpu->ibs->units[unit].position / COUNT_SCALE / count_step(unit);
+    return (ctl & ~layout->count) | field_make(count, layout->count);
+}
+
+static void judge_write(struct cpu *cpu, enum unit_id unit, uint64_t value)
+{
+    const struct unit_layout *layout = &layouts[unit];
+    uint64_t period = control_period(unit, value), before = cpu->ibs->units[unit].written_ctl;
+    if (value & layout->enable) {
+        bool stopping = period == 0 && (before & layout->enable);
+        if (period < (unit == UNIT_OP ? MIN_OP_PERIOD : PERIOD_STEP) && !stopping)
+            log_misuse(cpu, "%s period %lu is under the minimum", layout->name, period);
+        else if (period && count_in(unit, value) > period)
+            log_misuse(cpu, "%s count %lu is above the period %lu", layout->name, count_in(unit, value), period);
+    } else if (has_erratum(cpu, ERRATUM_420) && unit_is_counting(cpu, unit) && control_period(unit, before)) {
+        log_misuse(cpu, "erratum 420: %s En was cleared before MaxCnt, so the interrupt is stuck", layout->name);
+        cpu->nmi.repeats = true;
+        lvt_interrupt(cpu, 0);
+    }
+}
+
+static void load_counter(struct cpu *cpu, enum unit_id unit, uint64_t ctl, bool enable_edge)
+{
+    struct unit *state = &cpu->ibs->units[unit];
+    uint64_t count = count_in(unit, ctl);
+    if (unit == UNIT_OP) {
+        if (has_fault(cpu, curcnt_ignored))
+            count = 0;
+        if (has_fault(cpu, counter_starts_at_random))
+            count |= field_get(random_bits(), OP_COUNT_RANDOM);
+    } else {
+        bool needs_edge = has_erratum(cpu, NEEDS_ENABLE_EDGE) || has_fault(cpu, fetch_needs_enable_edge);
+        state->must_wrap = needs_edge && !enable_edge;
+        if (has_erratum(cpu, ERRATUM_719))
+            count = 0;
+        if ((ctl & FETCH_RANDOMIZE) && !has_fault(cpu, rand_en_ignored))
+            count |= between(0, PERIOD_STEP - 1);
+    }
+    state->position = count * COUNT_SCALE;
+}
+
+/* What the register holds after a write: status bits stay, and defects keep some bits from changing. */
+static uint64_t as_stored(const struct cpu *cpu, enum ibs_register reg, uint64_t value)
+{
+    uint64_t old = cpu->ibs->regs[reg];
+    uint64_t kept = fault_bits(cpu, DROPS_WRITES, reg) | (reg == FETCH_CTL ? FETCH_STATUS : 0);
+    if (reg == FETCH_CTL)
+        value &= old | ~FETCH_VALID; /* software can only clear it */
+    return (old & kept) | (value & ~kept);
+}
+
+static void note_start_or_stop(struct cpu *cpu, enum unit_id unit, bool was_enabled)
+{
+    if (cpu->nmi.blocked || was_enabled == unit_is_enabled(cpu, unit))
+        return;
+    if (!was_enabled) {
+        cpu->ibs->units[unit].lingering = false;
+        history_restart(cpu, control_period(unit, cpu->ibs->regs[layouts[unit].ctl]));
+    } else if (has_fault(cpu, nmi_after_stop)) {
+        lvt_interrupt(cpu, one_in(2) ? NMI_LATEST : between(0, NMI_LATEST));
+    }
+}
+
+void control_write(struct cpu *cpu, enum unit_id unit, uint64_t value)
+{
+    const struct unit_layout *layout = &layouts[unit];
+    struct unit *state = &cpu->ibs->units[unit];
+    uint64_t old = cpu->ibs->regs[layout->ctl];
+    bool was_enabled = unit_is_enabled(cpu, unit), was_counting = unit_is_counting(cpu, unit);
+    judge_write(cpu, unit, value);
+    state->written_ctl = value;
+
+    bool stops = !(value & layout->enable) || !control_period(unit, value);
+    if (was_enabled && stops && has_fault(cpu, will_not_stop))
+        value = old & ~layout->valid & ~layout->count;
+    if (was_counting && stops && has_fault(cpu, sample_after_stop) && one_in(2))
+        state->lingering = true;
+    if (!(old & layout->enable))
+        state->stalled = false;
+    else if ((old & layout->valid) && has_fault(cpu, rearm_fails))
+        state->stalled = true;
+    if ((value & ~old & OP_VALID) && unit == UNIT_OP && has_fault(cpu, writing_val_interrupts))
+        lvt_interrupt(cpu, 0);
+
+    uint64_t stored = as_stored(cpu, layout->ctl, value);
+    cpu->ibs->regs[layout->ctl] = stored;
+    load_counter(cpu, unit, stored, !(old & layout->enable));
+    note_start_or_stop(cpu, unit, was_enabled);
+}
+
+void control_write_ctl2(struct cpu *cpu, enum unit_id unit, uint64_t value)
+{
+    const struct unit_layout *layout = &layouts[unit];
+    bool was_enabled = unit_is_enabled(cpu, unit);
+    cpu->ibs->units[unit].written_ctl2 = value;
+    cpu->ibs->regs[layout->ctl2] = as_stored(cpu, layout->ctl2, value);
+    if (!was_enabled && has_fault(cpu, dis_restarts_count))
+        cpu->ibs->units[unit].position = 0;
+    note_start_or_stop(cpu, unit, was_enabled);
+}

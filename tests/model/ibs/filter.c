@@ -1,0 +1,96 @@
+/* The hardware filters, and the four ways in which each can be defective. */
+#include "tests/model/config/config.h"
+#include "tests/model/ibs/ibs.h"
+
+#define GOOD_SAMPLE_ODDS 4
+
+/* In the order of FILTER_DEFECTS in faults/defects.def. */
+enum flaw { IGNORED, INVERTED, STALLS, STICKY };
+
+struct filter {
+    enum unit_id unit;
+    enum fault first_flaw;
+    uint64_t ctl_bits, ctl2_bits; /* it is on if any of them is set */
+    bool (*passes)(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2);
+};
+
+static bool missed_l3(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2)
+{
+    (void)cpu, (void)ctl, (void)ctl2;
+    return sample->l3_miss;
+}
+
+static bool streamed(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2)
+{
+    (void)ctl, (void)ctl2;
+    return sample->streaming && (!has_fault(cpu, strmst_filter_drops_most) || one_in(GOOD_SAMPLE_ODDS));
+}
+
+static bool slow_load(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2)
+{
+    (void)ctl2;
+    if (has_erratum(cpu, ERRATUM_1606) && !(ctl & OP_L3_MISS_ONLY) && one_in(2))
+        return true;
+    uint64_t steps = field_get(ctl, OP_LATENCY_LIMIT) + !has_fault(cpu, ldlat_threshold_low);
+    return sample->latency > steps * LATENCY_STEP;
+}
+
+static bool slow_fetch(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2)
+{
+    (void)ctl;
+    if (!sample->address_known)
+        return has_fault(cpu, fetchlat_passes_killed);
+    uint64_t steps = field_get(ctl2, FETCH_CTL2_LATENCY) - has_fault(cpu, fetchlat_threshold_low);
+    return sample->latency + has_fault(cpu, fetchlat_passes_equal) > steps * LATENCY_STEP;
+}
+
+static bool in_wanted_half(const struct cpu *cpu, const struct sample *sample, uint64_t ctl, uint64_t ctl2)
+{
+    (void)ctl;
+    const struct unit_layout *layout = &layouts[sample->unit];
+    if (sample->unit == UNIT_OP && !sample->address_known && has_fault(cpu, bit63_passes_invalid_rip))
+        return true;
+    return !(ctl2 & (sample->op->rip & ADDRESS_HIGH_HALF ? layout->drop_high : layout->drop_low));
+}
+
+static const struct filter filters[] = {
+    {UNIT_OP, FAULT_op_l3miss_filter_ignored, OP_L3_MISS_ONLY, 0, missed_l3},
+    {UNIT_OP, FAULT_ldlat_filter_ignored, OP_LATENCY_FILTER, 0, slow_load},
+    {UNIT_OP, FAULT_strmst_filter_ignored, 0, OP_CTL2_STREAMING_ONLY, streamed},
+    {UNIT_OP, FAULT_op_bit63_filter_ignored, 0, OP_CTL2_DROP_LOW | OP_CTL2_DROP_HIGH, in_wanted_half},
+    {UNIT_FETCH, FAULT_fetch_l3miss_filter_ignored, FETCH_L3_MISS_ONLY, 0, missed_l3},
+    {UNIT_FETCH, FAULT_fetchlat_filter_ignored, 0, FETCH_CTL2_LATENCY, slow_fetch},
+    {UNIT_FETCH, FAULT_fetch_bit63_filter_ignored, 0, FETCH_CTL2_DROP_LOW | FETCH_CTL2_DROP_HIGH, in_wanted_half},
+};
+
+static bool has_flaw(const struct cpu *cpu, const struct filter *filter, enum flaw flaw)
+{
+    return fault_is_on(cpu, (enum fault)((unsigned)filter->first_flaw + flaw));
+}
+
+enum ruling { OFF, PASSED, FAILED };
+
+static enum ruling apply(struct cpu *cpu, const struct filter *filter, const struct sample *sample)
+{
+    struct unit *state = &cpu->ibs->units[filter->unit];
+    uint64_t ctl = cpu->ibs->regs[layouts[filter->unit].ctl], ctl2 = cpu->ibs->regs[layouts[filter->unit].ctl2];
+    if (has_flaw(cpu, filter, STICKY)) {
+        ctl = state->sticky_ctl = ctl & filter->ctl_bits ? ctl : state->sticky_ctl;
+        ctl2 = state->sticky_ctl2 = ctl2 & filter->ctl2_bits ? ctl2 : state->sticky_ctl2;
+    }
+    if (!((ctl & filter->ctl_bits) || (ctl2 & filter->ctl2_bits)) || has_flaw(cpu, filter, IGNORED))
+        return OFF;
+    if (filter->passes(cpu, sample, ctl, ctl2) != has_flaw(cpu, filter, INVERTED))
+        return PASSED;
+    state->stalled |= has_flaw(cpu, filter, STALLS);
+    return FAILED;
+}
+
+bool filter_keeps(struct cpu *cpu, const struct sample *sample)
+{
+    uint64_t rulings = 0;
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (filters[i].unit == sample->unit)
+            rulings |= BIT(apply(cpu, &filters[i], sample));
+    return !(rulings & BIT(FAILED)) || ((rulings & BIT(PASSED)) && has_fault(cpu, any_filter_may_pass));
+}

@@ -1,0 +1,142 @@
+/* Which IBS MSRs exist, and which of their bits software may write. */
+#include "tests/model/config/config.h"
+#include "tests/model/hv/hv.h"
+#include "tests/model/ibs/ibs.h"
+#include "tests/model/log.h"
+
+/* A register exists if the CPU has any of these. */
+static const uint32_t needs[IBS_REG_COUNT] = {
+    [FETCH_CTL] = CAP_FETCH,
+    [FETCH_LINEAR] = CAP_FETCH,
+    [FETCH_PHYSICAL] = CAP_FETCH,
+    [OP_CTL] = CAP_OP,
+    [OP_RIP] = CAP_OP,
+    [OP_DATA] = CAP_OP,
+    [OP_DATA2] = CAP_OP,
+    [OP_DATA3] = CAP_OP,
+    [DC_LINEAR] = CAP_OP,
+    [DC_PHYSICAL] = CAP_OP,
+    [IBS_CTL] = CAP_VALID,
+    [BRANCH_TARGET] = CAP_BRANCH_TARGET,
+    [FETCH_EXTENDED] = CAP_FETCH_EXTENDED,
+    [OP_DATA4] = CAP_OP_DATA4,
+    [OP_CTL2] = CAP_DISABLE | CAP_BIT63 | CAP_STREAMING,
+    [FETCH_CTL2] = CAP_DISABLE | CAP_FETCH_LATENCY | CAP_BIT63,
+};
+
+/* The bits of the control registers, and the capabilities that they need (all of them). */
+static const struct {
+    enum ibs_register reg;
+    uint32_t caps;
+    uint64_t bits;
+} grants[] = {
+    {FETCH_CTL, 0, FETCH_MAX_COUNT | FETCH_COUNT | FETCH_ENABLE | FETCH_VALID | FETCH_RANDOMIZE | FETCH_STATUS},
+    {FETCH_CTL, CAP_ZEN4, FETCH_L3_MISS_ONLY},
+    {OP_CTL, 0, OP_MAX_COUNT | OP_ENABLE | OP_VALID},
+    {OP_CTL, CAP_COUNT_ACCESS, OP_COUNT & ~OP_COUNT_HIGH},
+    {OP_CTL, CAP_COUNT_ACCESS | CAP_LONG_COUNT, OP_COUNT_HIGH},
+    {OP_CTL, CAP_COUNT_OPS, OP_COUNT_OPS},
+    {OP_CTL, CAP_LONG_COUNT, OP_MAX_COUNT_HIGH},
+    {OP_CTL, CAP_ZEN4, OP_L3_MISS_ONLY},
+    {OP_CTL, CAP_LOAD_LATENCY, OP_LATENCY_LIMIT | OP_LATENCY_FILTER},
+    {OP_CTL2, CAP_DISABLE, CTL2_DISABLE},
+    {OP_CTL2, CAP_BIT63, OP_CTL2_DROP_LOW | OP_CTL2_DROP_HIGH},
+    {OP_CTL2, CAP_STREAMING, OP_CTL2_STREAMING_ONLY},
+    {FETCH_CTL2, CAP_DISABLE, CTL2_DISABLE},
+    {FETCH_CTL2, CAP_FETCH_LATENCY, FETCH_CTL2_LATENCY},
+    {FETCH_CTL2, CAP_BIT63, FETCH_CTL2_DROP_LOW | FETCH_CTL2_DROP_HIGH},
+};
+
+static void leave_junk(struct ibs *ibs, enum unit_id unit)
+{
+    for (unsigned reg = 0; reg < IBS_REG_COUNT; reg++)
+        if (layouts[unit].data_registers & BIT(reg))
+            ibs->regs[reg] = random_bits();
+}
+
+void ibs_reset(struct cpu *cpu)
+{
+    cpu->own_ibs = (struct ibs){0};
+    cpu->ibs = has_fault(cpu, registers_shared) ? &cpus[0].own_ibs : &cpu->own_ibs;
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++) {
+        if (has_fault(cpu, junk_at_reset) || has_fault(cpu, val_set_at_start))
+            leave_junk(&cpu->own_ibs, unit);
+        if (has_fault(cpu, val_set_at_start))
+            cpu->own_ibs.regs[layouts[unit].ctl] = layouts[unit].valid;
+    }
+    for (uint32_t reg = 0; reg < IBS_REG_COUNT; reg++)
+        hv_intercept_msr(IBS_MSR_BASE + reg, true);
+}
+
+static uint64_t granted_bits(const struct cpu *cpu, enum ibs_register reg)
+{
+    uint64_t bits = 0;
+    uint32_t caps = cpuid_ibs_caps(cpu);
+    for (size_t i = 0; i < COUNT_OF(grants); i++)
+        if (grants[i].reg == reg && (caps & grants[i].caps) == grants[i].caps)
+            bits |= grants[i].bits;
+    return bits;
+}
+
+static enum unit_id unit_of(enum ibs_register reg)
+{
+    return reg < OP_CTL || reg == FETCH_EXTENDED || reg == FETCH_CTL2 ? UNIT_FETCH : UNIT_OP;
+}
+
+static bool write_control(struct cpu *cpu, enum ibs_register reg, uint64_t value)
+{
+    uint64_t granted = granted_bits(cpu, reg);
+    if (value & ~granted) {
+        log_misuse(cpu, "bits %lx of MSR %x are reserved on this CPU", value & ~granted, IBS_MSR_BASE + reg);
+        if (has_fault(cpu, reserved_bits_raise_gp))
+            return false;
+    }
+    enum unit_id unit = unit_of(reg);
+    (reg == layouts[unit].ctl ? control_write : control_write_ctl2)(cpu, unit, value & granted);
+    return true;
+}
+
+static bool write_register(struct cpu *cpu, enum ibs_register reg, uint64_t value)
+{
+    const struct unit_layout *layout = &layouts[unit_of(reg)];
+    log_write(cpu, "msr", IBS_MSR_BASE + reg, value);
+    if (reg == layout->ctl || reg == layout->ctl2)
+        return write_control(cpu, reg, value);
+    if (reg == IBS_CTL) {
+        log_misuse(cpu, "IBS_CTL is read-only");
+        return false;
+    }
+    bool is_address = reg == layout->address || reg == FETCH_PHYSICAL;
+    if (reg != FETCH_EXTENDED && !(is_address && has_fault(cpu, addresses_read_only)))
+        cpu->ibs->regs[reg] = value;
+    return true;
+}
+
+static uint64_t read_register(struct cpu *cpu, enum ibs_register reg)
+{
+    enum unit_id unit = unit_of(reg);
+    if (reg == IBS_CTL)
+        return lvt_ibs_ctl(cpu);
+    if (reg == layouts[unit].ctl)
+        return control_read(cpu, unit);
+    if (reg == layouts[unit].address && cpu->ibs->units[unit].unread) {
+        cpu->ibs->units[unit].unread = false;
+        cpu->nmi.read_op_sample |= unit == UNIT_OP;
+        counters.samples_read[unit]++;
+    }
+    return cpu->ibs->regs[reg];
+}
+
+bool ibs_access_msr(struct cpu *cpu, enum ibs_register reg, bool write, uint64_t *value)
+{
+    if (!cpuid_shows_ibs(cpu) || !(cpuid_ibs_caps(cpu) & needs[reg])) {
+        log_misuse(cpu, "%s of MSR %x, which CPUID does not advertise", write ? "write" : "read", IBS_MSR_BASE + reg);
+        return false;
+    }
+    if (fault_bits(cpu, RAISES_GP, reg))
+        return false;
+    if (write)
+        return write_register(cpu, reg, *value);
+    *value = read_register(cpu, reg);
+    return true;
+}

@@ -1,0 +1,116 @@
+/* The defects that make a sample wrong. Filters have already judged the true one. */
+#include "tests/model/config/config.h"
+#include "tests/model/ibs/ibs.h"
+
+#define RARE_ODDS        100
+#define RARE_ADDRESS_BIT BIT(30)
+#define CORRUPTED_BIT    BIT(4)
+#define CONSTANT_LATENCY 100
+#define XMM_BYTES        16
+
+static void spoil_bits(const struct cpu *cpu, uint64_t *regs, enum ibs_register reg)
+{
+    uint64_t pair = fault_bits(cpu, SWAPPED, reg);
+    if (__builtin_parityll(regs[reg] & pair))
+        regs[reg] ^= pair;
+    regs[reg] &= ~fault_bits(cpu, STUCK_AT_0, reg);
+    regs[reg] |= fault_bits(cpu, STUCK_AT_1, reg) | (fault_bits(cpu, STALE, reg) & cpu->ibs->regs[reg]);
+    regs[reg] ^= fault_bits(cpu, FLIPPED, reg);
+}
+
+static bool loses_strmst(const struct cpu *cpu, const struct instruction *instruction)
+{
+    bool ymm = instruction->width_bytes > XMM_BYTES;
+    switch (instruction->streaming) {
+    case MOVNTI:
+        return instruction->width_bytes == sizeof(uint32_t) ? has_fault(cpu, strmst_missing_movnti32)
+                                                            : has_fault(cpu, strmst_missing_movnti64);
+    case MOVNTQ:
+        return has_fault(cpu, strmst_missing_movntq);
+    case MOVNTDQ:
+    case MOVNTPS:
+    case MOVNTPD: /* their rows follow one another, three to each: SSE, VEX.128 and VEX.256 */
+        return fault_is_on(cpu, (enum fault)(FAULT_strmst_missing_movntdq + 3 * (instruction->streaming - MOVNTDQ) +
+                                             instruction->vex + ymm));
+    default:
+        return false;
+    }
+}
+
+static void spoil_streaming(const struct cpu *cpu, struct sample *sample)
+{
+    uint64_t *regs = sample->regs;
+    if (loses_strmst(cpu, sample->op->instruction) || has_local_fault(cpu, one_cpu_no_strmst))
+        regs[OP_DATA2] &= ~DATA2_STREAMING;
+    if ((has_fault(cpu, strmst_on_loads) && (regs[OP_DATA3] & DATA3_LOAD)) ||
+        (has_fault(cpu, strmst_on_plain_stores) && (regs[OP_DATA3] & DATA3_STORE)))
+        regs[OP_DATA2] |= DATA2_STREAMING;
+    if (sample->streaming && has_fault(cpu, strmst_address_wrong))
+        regs[DC_LINEAR] ^= RARE_ADDRESS_BIT;
+    if (sample->streaming && has_fault(cpu, strmst_not_a_store))
+        regs[OP_DATA3] &= ~DATA3_STORE;
+}
+
+static void set_field(uint64_t *reg, uint64_t field, uint64_t value)
+{
+    *reg = (*reg & ~field) | field_make(value, field);
+}
+
+static void spoil_memory(const struct cpu *cpu, uint64_t *regs)
+{
+    if (has_fault(cpu, physical_is_linear))
+        regs[DC_PHYSICAL] = regs[DC_LINEAR];
+    if (has_fault(cpu, update_shows_no_store) && (regs[OP_DATA3] & DATA3_LOAD))
+        regs[OP_DATA3] &= ~DATA3_STORE;
+    if (has_fault(cpu, width_doubled) && (regs[OP_DATA3] & DATA3_LINEAR_VALID))
+        regs[OP_DATA3] += field_make(1, DATA3_WIDTH);
+    if (has_fault(cpu, miss_latency_constant))
+        set_field(&regs[OP_DATA3], DATA3_MISS_LATENCY, CONSTANT_LATENCY);
+    uint64_t source = regs[OP_DATA2] & DATA2_SOURCE;
+    if (has_fault(cpu, dram_shown_as_cache) && source == SOURCE_DRAM)
+        set_field(&regs[OP_DATA2], DATA2_SOURCE, SOURCE_NODE_CACHE);
+    if ((has_fault(cpu, device_shown_as_dram) && source == SOURCE_DEVICE) ||
+        (has_fault(cpu, cache_shown_as_dram) && source != SOURCE_DEVICE))
+        set_field(&regs[OP_DATA2], DATA2_SOURCE, SOURCE_DRAM);
+    if (has_local_fault(cpu, one_cpu_wrong_address) || (has_fault(cpu, address_rarely_wrong) && one_in(RARE_ODDS)))
+        regs[DC_LINEAR] ^= RARE_ADDRESS_BIT;
+}
+
+static void spoil_op(struct cpu *cpu, struct sample *sample)
+{
+    const struct retired *op = sample->op;
+    uint64_t *regs = sample->regs;
+    spoil_streaming(cpu, sample);
+    spoil_memory(cpu, regs);
+    if (has_fault(cpu, rip_late))
+        regs[OP_RIP] = op->next_rip;
+    if (has_fault(cpu, rip_off_by_one) || (has_fault(cpu, rip_rarely_wrong) && one_in(RARE_ODDS)))
+        regs[OP_RIP]++;
+    if (has_fault(cpu, wrong_path_sampled) && op->taken && one_in(2)) {
+        regs[OP_RIP] = op->rip + op->instruction->length;
+        regs[OP_DATA] &= ~DATA_BRANCH;
+    }
+    if (has_fault(cpu, target_is_fall_through))
+        regs[BRANCH_TARGET] = op->rip + op->instruction->length;
+    if (has_fault(cpu, retire_counts_swapped))
+        set_field(&regs[OP_DATA], UINT32_MAX, (uint32_t)regs[OP_DATA] << 16 | (uint32_t)regs[OP_DATA] >> 16);
+    /* Only a rotate is hit: it belongs to a checksum, and never holds a pointer. */
+    if (has_fault(cpu, tagged_result_corrupted) && (op->instruction->traits & ROTATES) &&
+        op->instruction->rm != NO_REGISTER)
+        cpu->gprs[op->instruction->rm] ^= CORRUPTED_BIT;
+}
+
+void spoil_sample(struct cpu *cpu, struct sample *sample)
+{
+    uint64_t registers = layouts[sample->unit].data_registers;
+    if (sample->unit == UNIT_OP) {
+        spoil_op(cpu, sample);
+    } else {
+        registers |= BIT(FETCH_CTL);
+        if (has_fault(cpu, fetch_physical_is_linear))
+            sample->regs[FETCH_PHYSICAL] = sample->regs[FETCH_LINEAR];
+    }
+    for (enum ibs_register reg = 0; reg < IBS_REG_COUNT; reg++)
+        if (registers & BIT(reg))
+            spoil_bits(cpu, sample->regs, reg);
+}

@@ -1,0 +1,40 @@
+; What the self-test samples, with instruction counts that can be read off the page. System V calling convention.
+
+default rel
+
+MSR_OP_RIP equ 0xC0011034
+
+section .text
+
+; void selftest_stream(uint64_t *buffer, uint64_t laps): five instructions a lap, one of them a streaming store.
+global selftest_stream:function hidden
+selftest_stream:
+    movnti [rdi], rsi
+    mov [rdi + 64], esi
+    mov rax, [rdi + 128]
+    dec rsi
+    jnz selftest_stream
+    ret
+
+; Thirteen instructions and two MSR accesses. It reads the sample's RIP, and writes selftest_rearm to OP_CTL.
+global selftest_nmi:function hidden
+selftest_nmi:
+    push rax
+    push rcx
+    push rdx
+    mov ecx, MSR_OP_RIP
+    rdmsr
+    dec ecx
+    mov eax, [selftest_rearm]
+    xor edx, edx
+    wrmsr
+    pop rdx
+    pop rcx
+    pop rax
+    iretq
+
+section .data
+global selftest_rearm:data hidden
+selftest_rearm: dd 0
+
+section .note.GNU-stack noalloc noexec nowrite progbits

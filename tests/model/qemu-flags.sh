@@ -1,0 +1,8 @@
+# shellcheck shell=bash disable=SC2034
+# What the model needs of QEMU, beside `-machine q35 -kernel model.efi -append OPTIONS`. Source this file.
+MODEL_QEMU_FLAGS=(
+    -accel tcg
+    -cpu 'max,vendor=AuthenticAMD,family=25,model=1,stepping=1,la57=off' # AMD-V, with nested paging
+    -icount 'shift=6,sleep=off'                                          # every instruction takes 64 ns
+    -global hpet.msi=on                                                  # the model's alarm clock
+)
