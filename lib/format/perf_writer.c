@@ -9,6 +9,7 @@
 #define PROCESS_NAME "ibsprobe"
 #define IMAGE_PATH   "build/ibsprobe.elf"
 
+#define MISC_KERNEL       0x0001U
 #define MISC_USER         0x0002U
 #define MISC_EXACT_IP     0x4000U /* of a sample */
 #define MISC_HAS_BUILD_ID 0x4000U /* of a mapping */
@@ -75,6 +76,19 @@ static void put_mapping(struct perf_writer *writer, uint64_t alias)
     }
 }
 
+/* Unless a file maps some kernel, perf warns that its symbols were restricted. This one is a byte that nothing hits. */
+static void put_absent_kernel(struct perf_writer *writer)
+{
+    struct mmap2_record record = {
+        .header = {RECORD_MMAP2, MISC_KERNEL, sizeof record},
+        .pid = UINT32_MAX,
+        .start = UINT64_MAX - 1,
+        .bytes = 1,
+        .path = "[kernel.kallsyms]",
+    };
+    spool_put(&writer->spool, &record, sizeof record);
+}
+
 void perf_writer_begin(struct perf_writer *writer, struct sink sink, const struct recording *recording)
 {
     writer->recording = recording;
@@ -86,6 +100,7 @@ void perf_writer_begin(struct perf_writer *writer, struct sink sink, const struc
     writer->header.data.offset = spool_offset(&writer->spool);
     struct comm_record comm = {{RECORD_COMM, MISC_USER, sizeof comm}, PROCESS_ID, PROCESS_ID, PROCESS_NAME};
     spool_put(&writer->spool, &comm, sizeof comm);
+    put_absent_kernel(writer);
     put_mapping(writer, 0);
     put_mapping(writer, HIGH_ALIAS_BASE);
 }

@@ -1,0 +1,36 @@
+/* Runs ibsreport's commands on a fuzzer's input, as main would. */
+#pragma once
+
+#include "host/commands/commands.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Returns the path of a file that holds `data`, and sends the complaints about it nowhere. */
+static inline const char *fuzz_file(const uint8_t *data, size_t size)
+{
+    static FILE *file;
+    static char path[LINE_COLUMNS];
+    if (!file) {
+        file = tmpfile();
+        stderr = fopen("/dev/null", "w");
+        text_format(path, sizeof path, "/dev/fd/%d", fileno(file));
+    }
+    if (ftruncate(fileno(file), 0) != 0 || pwrite(fileno(file), data, size, 0) != (ssize_t)size) {
+        abort();
+    }
+    return path;
+}
+
+/* Returns the exit status. What it printed goes to *text, which the caller frees. */
+static inline enum status fuzz_run(bool (*run)(const struct options *, FILE *, enum status *), const char *path,
+                                   const char *format, char **text)
+{
+    struct options options = {.inputs = {path, path}, .input_count = 1, .format = format, .verbose = true};
+    enum status status = STATUS_PASS;
+    size_t bytes;
+    FILE *file = open_memstream(text, &bytes);
+    bool whole = run(&options, file, &status);
+    fclose(file);
+    return whole ? status : STATUS_UNREADABLE;
+}

@@ -1,0 +1,51 @@
+#!/bin/bash
+# perf and ibsreport decode the same random records alike, line for line, for each generation that perf 6.1 knows.
+source tests/harness/tap.sh
+
+ibsreport=$BUILD/unit/ibsreport
+RECORDS=20000 # half of them op, and half fetch
+
+# agree NAME SIGNATURE CAPS
+agree() {
+    local base=$scratch/$1
+    "$BUILD/random_capture" "$base.data" "$2" "$3" $RECORDS &&
+        perf report -D -i "$base.data" | awk -v caps=$(($3)) -f tests/host/tools/perf-versions.awk >"$base.perf" &&
+        "$ibsreport" decode "$base.data" >"$base.ours" || return
+    (($(grep -c '^ibs_.*_ctl:' "$base.perf") > RECORDS * 9 / 10)) || fail "perf decoded too few records" || return
+    diff "$base.perf" "$base.ours" && rm "$base.perf"
+}
+
+while read -r name signature caps; do
+    check "$name" agree "$name" "$signature" "$caps"
+done <<'END'
+k10 0x100f42 0x1f
+bulldozer 0x600f12 0xff
+excavator 0x660f01 0x7ff
+zen2 0x830f10 0x3ff
+zen3-milan 0xa00f11 0x3ff
+zen3-vermeer 0xa20f10 0x3ff
+zen4 0xa10f11 0xbff
+END
+
+decodes_as_zen4() {
+    "$ibsreport" decode "$@" | cmp - "$scratch/zen4.ours"
+}
+
+# perf inject writes the file again in perf's own way: here, as the stream that `perf record -o -` makes.
+through_perf_pipe() {
+    perf inject -i "$scratch/zen4.data" -o - | decodes_as_zen4
+}
+
+through_perf_text() {
+    perf report -D -i "$scratch/zen4.data" | decodes_as_zen4 --caps bff --cpu a10f11
+}
+
+opens_without_warning() {
+    perf report --stdio -i "$scratch/zen4.data" 2>&1 >/dev/null | (! grep .)
+}
+
+check "a perf.data on a pipe" decodes_as_zen4 <(cat "$scratch/zen4.data")
+check "a perf.data in perf's stream form" through_perf_pipe
+check "the whole output of perf report -D, as label: hex lines" through_perf_text
+check "perf has no warning" opens_without_warning
+finish
