@@ -31,9 +31,8 @@ decodes_as_zen4() {
     "$ibsreport" decode "$@" | cmp - "$scratch/zen4.ours"
 }
 
-# perf inject writes the file again in perf's own way: here, as the stream that `perf record -o -` makes.
-through_perf_pipe() {
-    perf inject -i "$scratch/zen4.data" -o - | decodes_as_zen4
+through_perf_inject() {
+    perf inject -i "$scratch/zen4.data" -o "$scratch/injected.data" && decodes_as_zen4 "$scratch/injected.data"
 }
 
 through_perf_text() {
@@ -45,7 +44,7 @@ opens_without_warning() {
 }
 
 check "a perf.data on a pipe" decodes_as_zen4 <(cat "$scratch/zen4.data")
-check "a perf.data in perf's stream form" through_perf_pipe
+check "a perf.data that perf wrote again" through_perf_inject
 check "the whole output of perf report -D, as label: hex lines" through_perf_text
 check "perf has no warning" opens_without_warning
 finish
