@@ -18,6 +18,11 @@ is_unchanged() {
     [[ $(saved "$1") == precious ]] || fail "$1 has changed"
 }
 
+# is_copy_of PATH FILE: the firmware's terminal may have turned tabs into spaces.
+is_copy_of() {
+    [[ -s $2 ]] && diff <(saved "$1" | expand) <(expand "$2")
+}
+
 # Also finds clusters that were lost, and files that share one.
 volume_is_sound() {
     dd if="$disk" of="$scratch/volume.img" bs=1M skip=1 conv=sparse status=none && fsck.fat -n "$scratch/volume.img"
@@ -59,7 +64,7 @@ ibsprobe.efi record -n 5 -o old.data/inside.data
 ibsprobe.efi record -n 5 -o old.data --force stream node=socket
 EOF
 check "a start saves its log under the next number" ended files.1 PASS 'saved: results/0008.log'
-check "which holds what the console showed" diff <(saved results/0008.log | expand) <(expand "$scratch/files.1")
+check "which holds what the console showed" is_copy_of results/0008.log "$scratch/files.1"
 check "its capture lies beside it" is_capture results/0008.data
 check "and so does its second capture" is_capture results/0008-2.data
 check "a refused command line is logged too" has <(saved results/0009.log) '^ibsprobe: verdict ERROR'
