@@ -15,6 +15,12 @@
     access SITE_MARKED, 0, %1
 %endmacro
 
+; unreached FLAGS, INSTRUCTION: it lies in the loop, and every path goes round it.
+%macro unreached 2+
+    access %1, 0, %2
+    %assign loop_first loop_first + 1
+%endmacro
+
 ; Ends the loop and the kernel. A core may fuse this pair into one op, so no check is about either.
 %macro loop_and_leave 0
     plain   dec ITERATIONS

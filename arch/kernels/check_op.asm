@@ -46,11 +46,10 @@ kernel check_mixed, ISA_NONE
         marked  imul r8, VALUE
         access  MARKED_STORE, 8, mov [SLOT(slot + 1, 8)], VALUE
         branch  SITE_MARKED, .over%[slot], jmp .over%[slot]
-        plain   ud2
+        unreached 0, ud2
 .over%[slot]:
         %assign slot slot + 2
     %endrep
-    %assign loop_first loop_first + 3   ; no ud2 runs
     loop_and_leave
 
 ; Returns a sum that depends on every step, on four registers, on the carry flag and on memory.

@@ -22,7 +22,7 @@ struct evidence {
     struct sample passed_over; /* the nearest miss, to show when too few were chosen; valid if taken > count */
 
     uint64_t done_ops;
-    uint64_t nmis, empty_nmis, lost_nmis;
+    uint64_t nmis, empty_nmis, lost_nmis; /* while it ran; late ones are left out */
 };
 
 struct record {

@@ -40,19 +40,27 @@ static bool isa_suffices(const struct evidence *evidence, uint32_t isa, struct o
            outcome_set(outcome, VERDICT_UNSUPPORTED, "needs 1G pages");
 }
 
-/* Neighbours that ask for the same memory share it. */
+static bool same_memory(const struct trial *a, const struct trial *b)
+{
+    return a->pages == b->pages && a->memory == b->memory && a->placement == b->placement;
+}
+
+/* Trials that ask for the same memory share it. */
 static bool find_region(struct exam *exam, size_t index, unsigned cpu, struct outcome *outcome)
 {
     struct evidence *evidence = &exam->trials[index];
     const struct trial *trial = evidence->trial;
     for (const struct evidence *other = exam->trials; other < evidence; other++) {
-        if (other->region.bytes && other->trial->pages == trial->pages && other->trial->placement == trial->placement) {
+        if (other->region.bytes && same_memory(other->trial, trial)) {
             evidence->region = other->region;
             return true;
         }
     }
-    struct region_request request = {
-        .bytes = TRIAL_REGION_BYTES, .largest_page = trial->pages, .placement = trial->placement, .cpu = cpu};
+    struct region_request request = {.bytes = TRIAL_REGION_BYTES,
+                                     .largest_page = trial->pages,
+                                     .placement = trial->placement,
+                                     .cpu = cpu,
+                                     .evict = trial->memory != MEMORY_WB};
     struct region region = {0};
     if (!exam->machine->allocate_region(&request, &region, outcome)) {
         return false;
@@ -76,6 +84,12 @@ static bool open_trial(struct exam *exam, size_t index, unsigned cpu, struct out
            find_region(exam, index, cpu, outcome);
 }
 
+/* Many a small board has no free gigabyte that is aligned. */
+static bool dispensable(const struct trial *trial, const struct outcome *why)
+{
+    return trial->optional && (why->verdict == VERDICT_UNSUPPORTED || trial->pages == PAGES_1G);
+}
+
 bool exam_open(struct exam *exam, const struct check *check, unsigned cpu, uint64_t seed)
 {
     size_t room = min_u64(EXAM_RECORDS / max_u64(check->trial_count, 1), TRIAL_RECORDS_MAX);
@@ -91,7 +105,7 @@ bool exam_open(struct exam *exam, const struct check *check, unsigned cpu, uint6
         struct outcome outcome = {0};
         exam->trials[i].left_out = !open_trial(exam, i, cpu, &outcome);
         left_out += exam->trials[i].left_out;
-        if (exam->trials[i].left_out && (!check->trials[i].optional || left_out == check->trial_count)) {
+        if (exam->trials[i].left_out && (!dispensable(&check->trials[i], &outcome) || left_out == check->trial_count)) {
             return finding_take_outcome(&exam->finding, &outcome);
         }
     }

@@ -46,7 +46,8 @@ bool finding_take_outcome(struct finding *finding, const struct outcome *outcome
     case VERDICT_UNSUPPORTED:
         return finding_skipped(finding, "%s", outcome->cause);
     case VERDICT_FAIL:
-        return finding_failed(finding, "the unit can be set up, run and stopped", "%s", outcome->cause);
+        finding->from_driver |= finding->status != STATUS_FAIL;
+        return finding_failed(finding, "the CPU answers, and its unit starts and stops", "%s", outcome->cause);
     default:
         if (finding->status < STATUS_ERROR) {
             *finding = (struct finding){.kind = finding->kind, .status = STATUS_ERROR};

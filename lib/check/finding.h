@@ -23,6 +23,8 @@ struct finding {
     char expected[EXPECTED_SIZE]; /* empty where the claim says it all */
     char observed[CAUSE_SIZE];    /* or the reason for a skip */
 
+    bool from_driver; /* which names its own suspect */
+
     const struct kernel *kernel; /* NULL if there is no record to show */
     struct ibs_cpu ibs;
     enum ibs_unit unit;

@@ -72,11 +72,15 @@ static bool judge_expectation(const struct evidence *evidence, const struct expe
 {
     static const char *const shares[] = {
         [IN_EVERY] = "every record", [IN_MOST] = "most records", [IN_SOME] = "some record"};
+    const struct field *field = expectation->field;
     struct tally tally = evidence_tally(evidence, expectation);
+    if (evidence->trial->label && field->mask && !field->right && tally.judged) {
+        finding_figure(finding, "%s_%s=%zu/%zu", evidence->trial->label, field->name, evidence_count(evidence, field),
+                       tally.judged);
+    }
     if (share_met(expectation->share, tally)) {
         return true;
     }
-    const struct field *field = expectation->field;
     struct record record = record_of(evidence, tally.first_broken);
     char term[TERM_SIZE];
     char where[EXPECTED_SIZE];
@@ -114,7 +118,7 @@ void judge_expectations(const struct evidence *trials, size_t count, struct find
 
 uint64_t ops_per_record(const struct evidence *evidence)
 {
-    return evidence->done_ops / max_u64(evidence->taken, 1);
+    return evidence->done_ops / max_u64(evidence->count, 1);
 }
 
 bool judge_ratio(uint64_t value, uint64_t reference, struct bounds bounds, const char *what, struct finding *finding)
@@ -126,4 +130,20 @@ bool judge_ratio(uint64_t value, uint64_t reference, struct bounds bounds, const
     char expected[EXPECTED_SIZE];
     text_format(expected, sizeof expected, "%s: %u%% to %u%%", what, bounds.low_percent, bounds.high_percent);
     return finding_broken(finding, expected, "%lu%% (%lu to %lu)", percent, value, reference);
+}
+
+void judge_pair(const struct evidence *pair, struct bounds bounds, const char *what, struct finding *finding)
+{
+    if (judge_enough(&pair[0], finding) && judge_enough(&pair[1], finding)) {
+        uint64_t first = ops_per_record(&pair[0]);
+        uint64_t second = ops_per_record(&pair[1]);
+        finding_figure(finding, "%s_percent=%lu", pair->trial->label, PERCENT * second / max_u64(first, 1));
+        judge_ratio(second, first, bounds, what, finding);
+    }
+}
+
+void judge_doubled_period(const struct evidence *pair, struct finding *finding)
+{
+    static const struct bounds about_double = {135, 300};
+    judge_pair(pair, about_double, "work per sample at twice the period, against before", finding);
 }

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/decode/decode.h"
+#include "lib/report/cpu_groups.h"
 
 #define LINE_SIZE (LINE_COLUMNS + 1)
 
@@ -43,11 +44,11 @@ void ktap_bail_out(const struct ktap *ktap, const char *reason)
 
 static void print_cpu(const struct ktap *ktap, const char *key, unsigned number)
 {
-    const struct board_cpu *cpu = &ktap->machine->board.cpus[number];
-    out_printf(ktap->out, "# %s: cpu %u (socket %u, core %u, APIC id %u)\n", key, number, cpu->socket, cpu->core,
-               cpu->apic_id);
+    char text[CPU_TEXT_SIZE];
+    out_printf(ktap->out, "# %s: %s\n", key, cpu_describe(&ktap->machine->board, number, text));
 }
 
+/* Tools rebuild a grid of checks by CPU from these lines, so each is whole and no list is ever cut short. */
 static void print_group(const struct ktap *ktap, const enum status *by_cpu, enum status status)
 {
     unsigned count = ktap->machine->board.cpu_count;
@@ -65,7 +66,7 @@ static void print_group(const struct ktap *ktap, const enum status *by_cpu, enum
     }
 }
 
-/* Groups the CPUs that agree, and names those that did worse than most. One lone CPU needs no group. */
+/* Groups the CPUs that agree, and names those that did worse than most. */
 static void print_groups(const struct ktap *ktap, const struct result *result)
 {
     unsigned cpu_count = ktap->machine->board.cpu_count;
@@ -148,7 +149,7 @@ static void print_trouble(const struct ktap *ktap, const struct result *result)
     if (ktap->command->check.repeat > 1) {
         out_printf(ktap->out, "# rounds: %lu of %lu failed\n", result->bad_rounds, result->rounds);
     }
-    if (result->check->suspect && finding->status != STATUS_ERROR) {
+    if (result->check->suspect && finding->status != STATUS_ERROR && !finding->from_driver) {
         out_wrapped(ktap->out, "# suspect: ", result->check->suspect);
     }
     if (finding->kernel) {

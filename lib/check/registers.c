@@ -4,8 +4,7 @@
 
 /* A working unit needs one period. */
 #define VALID_BUDGET_OPS (256 * KIB)
-
-#define POLLED_ATTEMPTS 4U
+#define QUIET_OPS        (64 * KIB)
 
 static bool report_fault(const char *access, uint32_t msr, struct finding *finding)
 {
@@ -23,10 +22,18 @@ bool register_write(const struct cpu_ops *cpu, uint32_t msr, uint64_t value, str
     return cpu->write_msr(msr, value) || report_fault("writing", msr, finding);
 }
 
+/* A count above MaxCnt is undefined. */
+static uint64_t room_for_a_count(const struct cpu_ops *cpu, uint32_t msr, uint64_t bits)
+{
+    bool counts = msr == MSR_OP_CTL && (bits & OP_CTL_CUR_CNT);
+    return counts ? OP_CTL_MAX_CNT | bits_with(cpu, CAP_OP_CNT_EXT, OP_CTL_MAX_CNT_EXT) : 0;
+}
+
 static bool reads_back(const struct cpu_ops *cpu, uint32_t msr, uint64_t value, uint64_t bits, struct finding *finding)
 {
     uint64_t read = 0;
-    if (!register_write(cpu, msr, value, finding) || !register_read(cpu, msr, &read, finding)) {
+    if (!register_write(cpu, msr, value | room_for_a_count(cpu, msr, bits), finding) ||
+        !register_read(cpu, msr, &read, finding)) {
         return false;
     }
     if ((read & bits) == value) {
@@ -56,30 +63,29 @@ uint64_t bits_with(const struct cpu_ops *cpu, uint32_t cap, uint64_t bits)
     return cpu_has(&cpu->ibs, cap) ? bits : 0;
 }
 
-/* An NMI from elsewhere lets the handler take the record and re-arm the unit, so such an attempt proves nothing. */
 void with_polled_unit(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding,
                       void (*steps)(const struct cpu_ops *, struct evidence *, struct finding *))
 {
-    for (unsigned attempt = 0; attempt < POLLED_ATTEMPTS; attempt++) {
-        struct plan plan = trial_plan(trial, DELIVERY_POLLED);
-        struct capture capture = {0};
-        struct outcome outcome = {0};
-        struct finding seen = *finding;
-
-        capture.units[trial->event.unit] = (struct sample_buffer){.samples = trial->samples, .capacity = trial->room};
-        if (cpu->start(&plan, &capture, &outcome)) {
-            steps(cpu, trial, &seen);
-            cpu->stop(&outcome);
-        }
-        if (!finding_take_outcome(finding, &outcome)) {
-            return;
-        }
-        if (seen.status == finding->status || !capture.units[trial->event.unit].count) {
-            *finding = seen;
-            return;
-        }
+    struct plan plan = trial_plan(trial, DELIVERY_POLLED);
+    struct capture capture = trial_capture(trial, 1);
+    struct outcome outcome = {0};
+    if (cpu->start(&plan, &capture, &outcome)) {
+        steps(cpu, trial, finding);
+        cpu->stop(&outcome);
     }
-    finding_skipped(finding, "NMIs keep taking the record");
+    finding_take_outcome(finding, &outcome);
+}
+
+bool stays_quiet(const struct cpu_ops *cpu, struct evidence *trial, const char *expected, struct finding *finding)
+{
+    const struct unit_layout *unit = &unit_layouts[trial->event.unit];
+    uint64_t ctl = 0;
+    trial_work(cpu, trial, QUIET_OPS);
+    if (!register_read(cpu, unit->ctl_msr, &ctl, finding)) {
+        return false;
+    }
+    return !(ctl & unit->valid) ||
+           finding_broken(finding, expected, "%s is 0x%lx, with Val set", ibs_register_find(unit->ctl_msr)->name, ctl);
 }
 
 bool work_until_valid(const struct cpu_ops *cpu, struct evidence *trial, uint64_t *ctl, struct finding *finding)

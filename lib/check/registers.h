@@ -4,9 +4,6 @@
 #include "lib/check/finding.h"
 #include "lib/ibs/control.h"
 
-/* What Linux and FreeBSD allow an NMI that was already on its way. */
-#define LATE_NMI_US 50U
-
 bool register_read(const struct cpu_ops *cpu, uint32_t msr, uint64_t *value, struct finding *finding);
 bool register_write(const struct cpu_ops *cpu, uint32_t msr, uint64_t value, struct finding *finding);
 
@@ -22,3 +19,6 @@ void with_polled_unit(const struct cpu_ops *cpu, struct evidence *trial, struct 
 
 /* Works until the trial's unit sets Val, or for as long as one record may take. `ctl` is the last value read. */
 bool work_until_valid(const struct cpu_ops *cpu, struct evidence *trial, uint64_t *ctl, struct finding *finding);
+
+/* Works for several periods, after which Val must still be clear. */
+bool stays_quiet(const struct cpu_ops *cpu, struct evidence *trial, const char *expected, struct finding *finding);

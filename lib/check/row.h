@@ -7,7 +7,7 @@ struct evidence;
 struct field;
 struct finding;
 struct selector;
-struct survey;
+struct roll_call;
 
 enum check_kind {
     KIND_RULE,        /* one valid counter-example is a FAIL */
@@ -50,6 +50,7 @@ struct expectation {
 /* One window of sampling. Each has the data registers zeroed first, so it holds no leftovers of another. */
 struct trial {
     const char *kernel;
+    const char *label;      /* names its figures; with one, each expected flag is counted in a figure too */
     struct ibs_event event; /* period 0 asks for the usual one; ops are counted unless `count_cycles` */
     bool count_cycles;
     bool polled;
@@ -57,6 +58,7 @@ struct trial {
     enum page_size pages;
     enum memory_type memory;
     enum placement placement;
+    uint32_t stride; /* of a stream kernel; 0 stores back to back */
 
     const struct selector *chosen; /* the records that speak to the claim; NULL takes those at marked instructions */
     unsigned wanted;               /* of them; 0 asks for the usual number */
@@ -94,7 +96,7 @@ struct check {
     /* Drives the registers itself, inside the visit. The first trial is ready to run, and has not been sampled. */
     void (*procedure)(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding);
     /* Judges one CPU against the others. */
-    void (*compare)(const struct survey *survey, unsigned cpu, struct finding *finding);
+    void (*compare)(const struct roll_call *roll_call, unsigned cpu, struct finding *finding);
 };
 
 #define BOTH_UNITS (CAP_OP_SAM | CAP_FETCH_SAM)

@@ -3,14 +3,14 @@
 #include "lib/cli/cpu_list.h"
 
 #include "lib/check/ktap.h"
+#include "lib/check/roll_call.h"
 #include "lib/check/roster.h"
-#include "lib/check/survey.h"
 #include "lib/check/table.h"
 
 #define HEARTBEAT_SECONDS 5U
 
-/* The survey names this many CPUs in a line, which keeps a large board's default run short. */
-#define SURVEY_BATCH_CPUS 64U
+/* The roll call names this many CPUs in a line, which keeps a large board's default run short. */
+#define ROLL_CALL_BATCH_CPUS 64U
 
 #define FAILURES_NAMED 6U
 
@@ -19,9 +19,9 @@ struct run {
     const struct command *command;
     struct ktap ktap;
     struct roster roster;
-    struct survey survey;
-    bool surveyed;
-    uint64_t survey_seed;
+    struct roll_call roll_call;
+    bool roll_called;
+    uint64_t roll_call_seed;
     uint64_t heartbeat_ticks; /* when the next is due */
     struct result result;
     struct check_totals totals;
@@ -54,42 +54,42 @@ static void add_finding(struct run *run, struct finding *finding, unsigned cpu, 
     result->bad_rounds += finding->status > STATUS_PASS;
 }
 
-static bool to_survey(const struct run *run, unsigned cpu)
+static bool on_the_roll(const struct run *run, unsigned cpu)
 {
     return cpu < run->machine->board.cpu_count && roster_has(&run->roster, run->result.check, cpu) &&
            !run->roster.cpus[cpu].lost_in;
 }
 
-static void take_survey(struct run *run, uint64_t seed, bool announce)
+static void call_the_roll(struct run *run, uint64_t seed, bool announce)
 {
-    survey_begin(&run->survey, run->machine);
+    roll_call_begin(&run->roll_call, run->machine);
     unsigned named_until = 0;
     for (unsigned cpu = 0; cpu < run->machine->board.cpu_count && !run->machine->aborted(); cpu++) {
-        if (!to_survey(run, cpu)) {
+        if (!on_the_roll(run, cpu)) {
             continue;
         }
         if (announce && cpu >= named_until) {
-            for (named_until = cpu; named_until - cpu < SURVEY_BATCH_CPUS && to_survey(run, named_until);) {
+            for (named_until = cpu; named_until - cpu < ROLL_CALL_BATCH_CPUS && on_the_roll(run, named_until);) {
                 named_until++;
             }
             ktap_start(&run->ktap, run->result.check, cpu, named_until - 1);
         }
-        survey_visit(&run->survey, &run->exam, cpu, seed);
+        roll_call_visit(&run->roll_call, &run->exam, cpu, seed);
     }
-    survey_end(&run->survey, run->machine);
-    run->surveyed = true;
-    run->survey_seed = seed;
+    roll_call_end(&run->roll_call, run->machine);
+    run->roll_called = true;
+    run->roll_call_seed = seed;
 }
 
 /* False if the CPU's visit did not end. */
 static bool compare_cpu(struct run *run, unsigned cpu, uint64_t seed, struct finding *finding)
 {
-    if (!run->surveyed || run->survey_seed != seed) {
-        take_survey(run, seed, seed == run->command->seed);
+    if (!run->roll_called || run->roll_call_seed != seed) {
+        call_the_roll(run, seed, seed == run->command->seed);
     }
-    const struct cpu_report *report = &run->survey.reports[cpu];
+    const struct cpu_report *report = &run->roll_call.reports[cpu];
     if (report->visited) {
-        run->result.check->compare(&run->survey, cpu, finding);
+        run->result.check->compare(&run->roll_call, cpu, finding);
     }
     return finding_take_outcome(finding, &report->visit);
 }
@@ -244,8 +244,8 @@ static struct run *run_new(const struct machine *machine, struct outcome *outcom
     struct run *run = machine->allocate(sizeof *run + cpus * per_cpu, "the checks' records", outcome);
     if (run) {
         run->machine = run->roster.machine = run->exam.machine = machine;
-        run->survey.reports = (struct cpu_report *)(run + 1);
-        run->roster.cpus = (struct cpu_state *)(run->survey.reports + cpus);
+        run->roll_call.reports = (struct cpu_report *)(run + 1);
+        run->roster.cpus = (struct cpu_state *)(run->roll_call.reports + cpus);
         run->result.by_cpu = (enum status *)(run->roster.cpus + cpus);
         run->heartbeat_ticks = machine->ticks() + HEARTBEAT_SECONDS * machine->ticks_per_second;
     }

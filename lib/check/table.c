@@ -1,12 +1,14 @@
 #include "lib/check/table.h"
 
+#include "lib/base/parse.h"
 #include "lib/base/text.h"
 #include "lib/check/check.h"
 
 #define ID_COLUMNS 18
 
 const struct check_group *const check_groups[] = {
-    &setup_group,
+    &setup_group,  &count_group, &op_group,     &mem_group,  &branch_group,
+    &strmst_group, &fetch_group, &filter_group, &cpus_group,
 };
 const size_t check_group_count = COUNT_OF(check_groups);
 
@@ -21,73 +23,50 @@ const struct check *check_at(size_t index)
     return NULL;
 }
 
-static size_t item_length(const char *item)
+static struct span group_of(const char *id)
 {
-    size_t length = 0;
-    while (item[length] && item[length] != ',') {
-        length++;
-    }
-    return length;
-}
-
-static const char *next_item(const char *item)
-{
-    item += item_length(item);
-    return *item ? item + 1 : NULL;
-}
-
-static bool item_names(const char *item, const struct check *check)
-{
-    size_t length = item_length(item);
-    return length <= text_length(check->id) && memcmp(item, check->id, length) == 0 &&
-           (check->id[length] == '\0' || check->id[length] == '.');
+    struct span rest = span_of(id);
+    return span_cut(&rest, '.');
 }
 
 bool check_listed(const struct check *check, const char *list)
 {
-    for (const char *item = list; item; item = next_item(item)) {
-        if (item_names(item, check)) {
+    struct span group = group_of(check->id);
+    for (struct span rest = list ? span_of(list) : (struct span){0}; rest.text;) {
+        struct span item = span_cut(&rest, ',');
+        if (span_is(item, check->id) || (item.length == group.length && !memcmp(item.text, group.text, item.length))) {
             return true;
         }
     }
     return false;
 }
 
-static bool item_known(const char *item)
+/* What is offered in place of a bad word is the checks of its own group, or else the groups. */
+static bool item_valid(struct span item, struct outcome *outcome)
 {
-    for (size_t i = 0; check_at(i); i++) {
-        if (item_names(item, check_at(i))) {
+    struct span rest = item;
+    struct choice group = {.word = span_cut(&rest, '.')};
+    size_t index = 0;
+    while (index < check_group_count && !choice_offer(&group, check_groups[index]->name)) {
+        index++;
+    }
+    if (index == check_group_count) {
+        return choice_refuse(&group, "group of checks", outcome);
+    }
+    struct choice id = {.word = item};
+    for (size_t row = 0; rest.text && row < check_groups[index]->count; row++) {
+        if (choice_offer(&id, check_groups[index]->checks[row].id)) {
             return true;
         }
     }
-    return false;
-}
-
-/* The checks of the group that `item` begins with, or else the groups. */
-static void list_choices(const char *item, char *text, size_t size)
-{
-    text_format(text, size, "the groups are");
-    for (size_t i = 0; i < check_group_count; i++) {
-        const struct check_group *group = check_groups[i];
-        if (text_starts_with(item, group->name)) {
-            text_format(text, size, "the checks of %s are", group->name);
-            for (size_t row = 0; row < group->count; row++) {
-                text_append(text, size, " %s", group->checks[row].id + text_length(group->name) + 1);
-            }
-            return;
-        }
-        text_append(text, size, " %s", group->name);
-    }
+    return !rest.text || choice_refuse(&id, "check", outcome);
 }
 
 bool check_ids_valid(const char *list, struct outcome *outcome)
 {
-    for (const char *item = list; item; item = next_item(item)) {
-        if (!item_known(item)) {
-            char choices[CAUSE_SIZE];
-            list_choices(item, choices, sizeof choices);
-            return outcome_set(outcome, VERDICT_ERROR, "'%.*s' is neither a check nor a group; %s (see `list`)",
-                               (int)min_u64(item_length(item), LINE_COLUMNS), item, choices);
+    for (struct span rest = span_of(list); rest.text;) {
+        if (!item_valid(span_cut(&rest, ','), outcome)) {
+            return false;
         }
     }
     return true;

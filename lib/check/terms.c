@@ -76,6 +76,7 @@ const struct field ld_op = {"LdOp", REGISTER_BITS(op.data3, OP_DATA3_LD_OP)};
 const struct field st_op = {"StOp", REGISTER_BITS(op.data3, OP_DATA3_ST_OP)};
 const struct field brn_ret = {"BrnRet", REGISTER_BITS(op.data, OP_DATA_BRN_RET)};
 const struct field dc_miss = {"DcMiss", REGISTER_BITS(op.data3, OP_DATA3_DC_MISS)};
+const struct field wc_access = {"DcWcMemAcc", REGISTER_BITS(op.data3, OP_DATA3_WC_MEM_ACC)};
 const struct field l2_miss = {"L2Miss", REGISTER_BITS(op.data3, OP_DATA3_L2_MISS), .valid = has_l2_miss};
 
 static uint64_t site_loads(const struct record *record)

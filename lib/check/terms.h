@@ -22,7 +22,7 @@ extern const struct selector marked_translations;
 extern const struct selector marked_branches;
 
 extern const struct field in_kernel;
-extern const struct field ld_op, st_op, brn_ret, dc_miss, l2_miss;
+extern const struct field ld_op, st_op, brn_ret, dc_miss, l2_miss, wc_access;
 
 /* These know their right values from the instruction that the record names. */
 extern const struct field own_ld_op, own_st_op, own_brn_ret;

@@ -11,9 +11,8 @@
 /* Long enough that the code between two calls draws about one record in a hundred. */
 #define CALL_OPS 4096U
 
-#define BASE_SPREAD_BYTES    (64 * KIB)
-#define WALK_BYTES           (TRIAL_REGION_BYTES - BASE_SPREAD_BYTES)
-#define STORES_PER_ITERATION 16U /* of a stream kernel, each one stride further on */
+#define BASE_SPREAD_BYTES (64 * KIB)
+#define WALK_BYTES        (TRIAL_REGION_BYTES - BASE_SPREAD_BYTES)
 
 /* The budget, in periods for each record wanted. A fetch brings up to 64 bytes, so many instructions. */
 #define OP_BUDGET_PERIODS    40U
@@ -45,8 +44,7 @@ static struct ibs_event event_of(const struct trial *trial, const struct ibs_cpu
     return event;
 }
 
-/* The stream kernels then store back to back; the check kernels ignore it. */
-static uint64_t stride_of(const struct kernel *kernel)
+static uint64_t marked_width(const struct kernel *kernel)
 {
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         if (kernel->sites[i].flags & SITE_MARKED) {
@@ -71,9 +69,9 @@ bool trial_prepare(const struct cpu_ops *cpu, struct evidence *evidence, uint64_
     evidence->physical_bits = comparable_physical_bits(cpu);
 
     job->base = mapped + offset;
-    job->stride = stride_of(job->kernel);
+    job->stride = trial->stride ? trial->stride : marked_width(job->kernel);
     job->iterations = min_u64(max_u64(CALL_OPS / job->kernel->ops_per_iteration, 1),
-                              WALK_BYTES / (STORES_PER_ITERATION * max_u64(job->stride, 1)));
+                              WALK_BYTES / (STREAM_STORES * max_u64(job->stride, 1)));
     job->value = seed;
     job->code_high = trial->code_high;
     return true;
@@ -113,12 +111,20 @@ struct plan trial_plan(struct evidence *evidence, enum delivery delivery)
     return plan;
 }
 
+struct capture trial_capture(const struct evidence *evidence, size_t records)
+{
+    struct capture capture = {0};
+    capture.units[evidence->event.unit] =
+        (struct sample_buffer){.samples = evidence->samples + evidence->count, .capacity = records};
+    return capture;
+}
+
 static bool awaits_an_example(const struct evidence *evidence)
 {
     const struct expectation *expect = evidence->trial->expect;
     for (size_t i = 0; i < EXPECTATIONS_MAX && expect[i].field; i++) {
         struct tally tally = evidence_tally(evidence, &expect[i]);
-        if (expect[i].share == IN_SOME && tally.broken == tally.judged) {
+        if (expect[i].share == IN_SOME && tally.broken && tally.broken == tally.judged) {
             return true;
         }
     }
@@ -165,12 +171,12 @@ bool trial_sample(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t
 
     for (size_t round = next_round(evidence); ran && round && capture_full(&capture); round = next_round(evidence)) {
         struct plan plan = trial_plan(evidence, evidence->trial->polled ? DELIVERY_POLLED : DELIVERY_NMI);
-        *buffer = (struct sample_buffer){.samples = evidence->samples + evidence->count, .capacity = round};
+        *buffer = trial_capture(evidence, round).units[evidence->event.unit];
         ran = sampler_run(cpu, &plan, &capture, &window, outcome);
         keep_chosen(evidence, buffer->count);
     }
     evidence->done_ops = window.done_ops;
-    evidence->nmis = capture.nmis;
+    evidence->nmis = capture.nmis - capture.late;
     evidence->empty_nmis = capture.empty;
     evidence->lost_nmis = capture.lost;
     return ran;

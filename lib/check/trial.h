@@ -6,6 +6,9 @@
 /* What every trial's kernel may touch, from a base that moves with the seed. */
 #define TRIAL_REGION_BYTES (320 * KIB)
 
+/* In one iteration of a stream kernel, each a stride further on. */
+#define STREAM_STORES 16U
+
 /* Maps the evidence's region and fills in its event and job. `seed` picks the addresses. */
 bool trial_prepare(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t seed, struct outcome *outcome);
 
@@ -24,3 +27,6 @@ void trial_work(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t o
 
 /* The plan that samples the evidence's event. */
 struct plan trial_plan(struct evidence *evidence, enum delivery delivery);
+
+/* An empty capture, with room for so many records of that event after those already chosen. */
+struct capture trial_capture(const struct evidence *evidence, size_t records);

@@ -6,7 +6,6 @@
 #include "lib/check/trial.h"
 
 #define COUNTER_WORK_OPS 8192U
-#define QUIET_PERIODS    16U
 #define STOP_ROUNDS      24U
 #define STOP_PERIOD      2048U
 
@@ -93,7 +92,6 @@ static void check_valid(const struct cpu_ops *cpu, struct evidence *trial, struc
     with_polled_unit(cpu, trial, finding, await_valid);
 }
 
-/* The handler alone counts NMIs that found a record. */
 static uint64_t useful_nmis(const struct evidence *trial)
 {
     return trial->nmis - trial->empty_nmis;
@@ -108,19 +106,6 @@ static void judge_nmi(const struct evidence *trial, size_t count, struct finding
     }
 }
 
-static bool stays_quiet(const struct cpu_ops *cpu, struct evidence *trial, const char *expected,
-                        struct finding *finding)
-{
-    const struct unit_layout *unit = &unit_layouts[trial->event.unit];
-    uint64_t before = 0;
-    uint64_t after = 0;
-    register_read(cpu, unit->ctl_msr, &before, finding);
-    trial_work(cpu, trial, (uint64_t)QUIET_PERIODS * max_u64(trial->event.period, STOP_PERIOD));
-    register_read(cpu, unit->ctl_msr, &after, finding);
-    return !(after & ~before & unit->valid) || finding_broken(finding, expected, "%s went from 0x%lx to 0x%lx",
-                                                              ibs_register_find(unit->ctl_msr)->name, before, after);
-}
-
 /* Each round stops at another point of the period. */
 static void check_stop(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding)
 {
@@ -128,7 +113,7 @@ static void check_stop(const struct cpu_ops *cpu, struct evidence *trial, struct
     uint64_t late = 0;
     for (unsigned round = 0; round < STOP_ROUNDS && finding->status == STATUS_PASS; round++) {
         struct plan plan = trial_plan(trial, DELIVERY_NMI);
-        struct capture capture = {.units[UNIT_OP] = {.samples = trial->samples, .capacity = trial->room}};
+        struct capture capture = trial_capture(trial, trial->room);
         struct job job = trial->job;
         job.iterations = 1 + job.value % job.iterations;
         if (cpu->start(&plan, &capture, &outcome)) {
@@ -159,13 +144,13 @@ static void check_idle(const struct cpu_ops *cpu, struct evidence *trials, struc
     }
 }
 
-/* An NMI from elsewhere may find a record now and then, but hardly most of them. */
-static void judge_masked(const struct evidence *trial, size_t count, struct finding *finding)
+/* The second trial works twice as long and takes no sample, which shows how many NMIs come from elsewhere. */
+static void judge_masked(const struct evidence *trials, size_t count, struct finding *finding)
 {
     (void)count;
-    if (judge_enough(trial, finding) && 4 * useful_nmis(trial) > 3 * trial->taken) {
-        finding_broken(finding, "no NMI through a masked entry", "%lu of %lu records came by NMI", useful_nmis(trial),
-                       trial->taken);
+    if (judge_enough(trials, finding) && 2 * trials[0].nmis > trials[1].nmis + trials[0].taken) {
+        finding_broken(finding, "no NMI through a masked entry", "%lu NMIs came with %lu records", trials[0].nmis,
+                       trials[0].taken);
     }
 }
 
@@ -221,7 +206,9 @@ static const struct check checks[] = {
      .suspect = "silicon", TRIALS({.kernel = "check_adds"}, {.kernel = "check_adds", .event.unit = UNIT_FETCH}),
      .procedure = check_idle},
     {"setup.masked", "A masked LVT entry sends no NMI", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
-     .suspect = "silicon: the local APIC", TRIALS({.kernel = "check_adds", .polled = true, .chosen = &all_records}),
+     .suspect = "silicon: the local APIC",
+     TRIALS({.kernel = "check_adds", .polled = true, .chosen = &all_records},
+            {.kernel = "check_adds", .event.period = OP_PERIOD_MAX, .polled = true, .follows_control = true}),
      .judge = judge_masked},
     {"setup.lost", "No sample's NMI is lost", KIND_RULE, FROM_LINUX, CAP_OP_SAM,
      .suspect = "silicon, or SMM code that swallows NMIs",

@@ -14,14 +14,14 @@ struct cpu_report {
     uint64_t ops_per_record; /* 0 if it took too few */
 };
 
-struct survey {
+struct roll_call {
     const struct board *board;
     struct cpu_report *reports; /* by CPU */
     bool marked;                /* the boot CPU's OP_CTL held the mark meanwhile */
     uint64_t original_op_ctl;
 };
 
-/* Forgets every report, and leaves a mark in the boot CPU's disabled OP_CTL until survey_end(). */
-void survey_begin(struct survey *survey, const struct machine *machine);
-void survey_visit(struct survey *survey, struct exam *exam, unsigned cpu, uint64_t seed);
-void survey_end(struct survey *survey, const struct machine *machine);
+/* Forgets every report, and leaves a mark in the boot CPU's disabled OP_CTL until roll_call_end(). */
+void roll_call_begin(struct roll_call *roll_call, const struct machine *machine);
+void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cpu, uint64_t seed);
+void roll_call_end(struct roll_call *roll_call, const struct machine *machine);

@@ -1,4 +1,4 @@
-#include "lib/check/survey.h"
+#include "lib/check/roll_call.h"
 
 #include "lib/base/text.h"
 #include "lib/check/judge.h"
@@ -11,7 +11,7 @@
 #define CPUID_TOPOLOGY_EBX_CORE_TYPE BITS(31, 28)
 
 static const struct check known_loop = {
-    .id = "survey",
+    .id = "roll_call",
     .needs = CAP_OP_SAM,
     TRIALS({.kernel = "check_mixed",
             .event.period = 8192,
@@ -27,36 +27,36 @@ struct call {
 
 static void place_mark(const struct cpu_ops *cpu, void *context)
 {
-    struct survey *survey = context;
-    survey->marked = cpu_has(&cpu->ibs, CAP_OP_SAM) && cpu->read_msr(MSR_OP_CTL, &survey->original_op_ctl) &&
-                     cpu->write_msr(MSR_OP_CTL, OP_CTL_MARK);
+    struct roll_call *roll_call = context;
+    roll_call->marked = cpu_has(&cpu->ibs, CAP_OP_SAM) && cpu->read_msr(MSR_OP_CTL, &roll_call->original_op_ctl) &&
+                        cpu->write_msr(MSR_OP_CTL, OP_CTL_MARK);
 }
 
 static void remove_mark(const struct cpu_ops *cpu, void *context)
 {
-    const struct survey *survey = context;
-    cpu->write_msr(MSR_OP_CTL, survey->original_op_ctl & ~(OP_CTL_EN | OP_CTL_VAL));
+    const struct roll_call *roll_call = context;
+    cpu->write_msr(MSR_OP_CTL, roll_call->original_op_ctl & ~(OP_CTL_EN | OP_CTL_VAL));
 }
 
-static void visit_boot_cpu(struct survey *survey, const struct machine *machine,
+static void visit_boot_cpu(struct roll_call *roll_call, const struct machine *machine,
                            void (*body)(const struct cpu_ops *, void *))
 {
-    struct outcome unused = {0}; /* the survey's own visit to this CPU reports whatever is wrong with it */
-    machine->visit(&(struct visit){machine->board.boot_cpu, body, survey, .keep_controls = true}, &unused);
+    struct outcome unused = {0}; /* the roll call's own visit to this CPU reports whatever is wrong with it */
+    machine->visit(&(struct visit){machine->board.boot_cpu, body, roll_call, .keep_controls = true}, &unused);
 }
 
-void survey_begin(struct survey *survey, const struct machine *machine)
+void roll_call_begin(struct roll_call *roll_call, const struct machine *machine)
 {
-    memset(survey->reports, 0, machine->board.cpu_count * sizeof *survey->reports);
-    survey->board = &machine->board;
-    survey->marked = false;
-    visit_boot_cpu(survey, machine, place_mark);
+    memset(roll_call->reports, 0, machine->board.cpu_count * sizeof *roll_call->reports);
+    roll_call->board = &machine->board;
+    roll_call->marked = false;
+    visit_boot_cpu(roll_call, machine, place_mark);
 }
 
-void survey_end(struct survey *survey, const struct machine *machine)
+void roll_call_end(struct roll_call *roll_call, const struct machine *machine)
 {
-    if (survey->marked) {
-        visit_boot_cpu(survey, machine, remove_mark);
+    if (roll_call->marked) {
+        visit_boot_cpu(roll_call, machine, remove_mark);
     }
 }
 
@@ -87,9 +87,9 @@ static void look_around(const struct cpu_ops *cpu, void *context)
     }
 }
 
-void survey_visit(struct survey *survey, struct exam *exam, unsigned cpu, uint64_t seed)
+void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cpu, uint64_t seed)
 {
-    struct cpu_report *report = &survey->reports[cpu];
+    struct cpu_report *report = &roll_call->reports[cpu];
     struct call call = {report, exam};
 
     exam_open(exam, &known_loop, cpu, seed);
