@@ -187,12 +187,11 @@ TEST(a_cpu_list_selects_among_1024_cpus)
 
 TEST(help_fits_the_screen_and_names_the_options)
 {
-    struct printed printed;
-    help_print(printed_start(&printed));
-    assert_in_range(expect_narrow_lines(printed.text), 1,
-                    19); /* begin, format, command, result, verdict and a prompt */
+    help_print(transcript_begin());
+    /* The begin, format, command, result and verdict lines and a prompt take the other six rows. */
+    assert_in_range(expect_narrow_lines(transcript()), 1, 19);
     for (enum option_id id = 0; id < OPTION_HELP; id++) {
-        expect_contains(printed.text, options[id].name);
+        expect_contains(transcript(), options[id].name);
     }
 }
 

@@ -1,11 +1,8 @@
 #include "lib/report/cpu_groups.h"
+#include "tests/unit/support/expect.h"
 #include "tests/unit/support/toy_board.h"
-#include "tests/unit/support/transcript.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define CPUS 1024
 
@@ -57,8 +54,8 @@ static void too_many_kinds_share_the_last_group(void **state)
 {
     (void)state;
     print_groups(CPUS, all_differ);
-    assert_holds(transcript(), "> 6 kind 6\n");
-    assert_holds(transcript(), "> 7-1023 differ in further ways");
+    expect_contains(transcript(), "> 6 kind 6\n");
+    expect_contains(transcript(), "> 7-1023 differ in further ways");
 }
 
 int main(void)

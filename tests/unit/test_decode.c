@@ -15,10 +15,9 @@
 
 static const char *decoded(uint32_t signature, uint32_t caps, enum ibs_unit unit, struct sample sample)
 {
-    static struct printed printed;
     struct ibs_cpu cpu = ibs_cpu_from_caps(signature, caps);
-    decode_sample(printed_start(&printed), &cpu, unit, &sample);
-    return printed.text;
+    decode_sample(transcript_begin(), &cpu, unit, &sample);
+    return transcript();
 }
 
 #define OP(cpu, ...)    decoded(cpu, UNIT_OP, (struct sample){.op = {__VA_ARGS__}})

@@ -152,10 +152,9 @@ TEST(a_term_needs_its_capability_bit_and_no_other)
 
 TEST(the_list_fits_the_screen)
 {
-    struct printed printed;
-    event_list(printed_start(&printed));
-    expect_narrow_lines(printed.text);
-    expect_contains(printed.text, "ldlat=128..2048");
+    event_list(transcript_begin());
+    expect_narrow_lines(transcript());
+    expect_contains(transcript(), "ldlat=128..2048");
 }
 
 int main(void)

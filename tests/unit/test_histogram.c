@@ -1,12 +1,9 @@
 #include "lib/base/random.h"
 #include "lib/record/histogram.h"
-#include "tests/unit/support/transcript.h"
+#include "tests/unit/support/expect.h"
 
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static struct histogram histogram;
 

@@ -57,10 +57,9 @@ TEST(wrapping_keeps_every_letter_and_fits_the_screen)
             text[i] = random_below(&seed, word_length) ? 'x' : ' ';
             letters += text[i] == 'x';
         }
-        struct printed printed;
-        out_wrapped(printed_start(&printed), "note: ", text);
-        expect_narrow_lines(printed.text);
-        for (const char *at = printed.text; *at; at++) {
+        out_wrapped(transcript_begin(), "note: ", text);
+        expect_narrow_lines(transcript());
+        for (const char *at = transcript(); *at; at++) {
             letters -= *at == 'x';
         }
         assert_int_equal(letters, 0);
@@ -69,9 +68,8 @@ TEST(wrapping_keeps_every_letter_and_fits_the_screen)
 
 TEST(wrapping_repeats_the_prefix)
 {
-    struct printed printed;
-    out_wrapped(printed_start(&printed), "cause: ", "one\ntwo");
-    assert_string_equal(printed.text, "cause: one\ncause: two\n");
+    out_wrapped(transcript_begin(), "cause: ", "one\ntwo");
+    assert_string_equal(transcript(), "cause: one\ncause: two\n");
 }
 
 TEST(firmware_strings_are_trimmed_and_made_printable)
@@ -94,10 +92,9 @@ TEST(the_first_cause_of_the_worst_verdict_is_kept)
     outcome_set(&outcome, VERDICT_UNSUPPORTED, "milder");
     expect_outcome(&outcome, VERDICT_ERROR, "first error");
 
-    struct printed printed;
     struct outcome other = {.verdict = VERDICT_FAIL, .skips = 2, .cause = "100%s broken"};
-    outcome_warn(&other, printed_start(&printed), "only %d", 3);
-    assert_string_equal(printed.text, "warning: only 3\n");
+    outcome_warn(&other, transcript_begin(), "only %d", 3);
+    assert_string_equal(transcript(), "warning: only 3\n");
     outcome_merge(&outcome, &other);
     outcome_merge(&outcome, &other);
     expect_outcome(&outcome, VERDICT_FAIL, "100%s broken");

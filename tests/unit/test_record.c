@@ -1,13 +1,10 @@
 /* `record` from its command line to its verdict, on a toy board. */
 #include "lib/cli/script.h"
 #include "lib/record/record.h"
+#include "tests/unit/support/expect.h"
 #include "tests/unit/support/toy_board.h"
-#include "tests/unit/support/transcript.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static struct outcome outcome;
 static struct record_totals totals;
@@ -39,8 +36,8 @@ static void keeps_exactly_the_samples_asked_for(void **state)
     assert_int_equal(record(toy_board(1, TOY_ZEN6), "record -n 5000 -e ibs_op/strmst=1/" SMALL), VERDICT_PASS);
     assert_true(toy.visits > 3); /* so the count was carried from visit to visit */
     assert_int_equal(saved, 5000);
-    assert_holds(transcript(), "samples: 5000 kept, 0 lost, 0 empty, 0 foreign, 0 late\n");
-    assert_holds(transcript(), "streaming: 5000 of 5000 (100.0%), told by StrmSt\n");
+    expect_contains(transcript(), "samples: 5000 kept, 0 lost, 0 empty, 0 foreign, 0 late\n");
+    expect_contains(transcript(), "streaming: 5000 of 5000 (100.0%), told by StrmSt\n");
     assert_int_equal(transcript_count("StrmSt 1"), 3);
 }
 
@@ -49,7 +46,7 @@ static void without_the_flag_streaming_stores_are_told_by_rip(void **state)
     (void)state;
     assert_int_equal(record(toy_board(1, TOY_ZEN4), "record" SMALL), VERDICT_PASS);
     assert_in_range(totals.streaming, 1, totals.kept - 1);
-    assert_holds(transcript(), "told by RIP");
+    expect_contains(transcript(), "told by RIP");
     assert_int_equal(record(toy_board(1, TOY_ZEN4), "record" SMALL " insn=mov"), VERDICT_PASS);
     assert_int_equal(totals.streaming, 0);
 }
@@ -97,7 +94,7 @@ static void each_wrong_record_fails_with_its_cause(void **state)
         const struct machine *machine = toy_board(1, TOY_ZEN6);
         toy.spoil = cases[i].spoil;
         assert_int_equal(record(machine, cases[i].line), VERDICT_FAIL);
-        assert_holds(outcome.cause, cases[i].cause);
+        expect_contains(outcome.cause, cases[i].cause);
     }
 }
 
@@ -119,7 +116,7 @@ static void a_storm_in_the_handler_is_a_warning(void **state)
     toy.spoil = move_rip;
     assert_int_equal(record(machine, "record -c 144 stream size=64k"), VERDICT_PASS);
     assert_int_equal(outcome.warnings, 1);
-    assert_holds(transcript(), "200 foreign");
+    expect_contains(transcript(), "200 foreign");
 }
 
 static void each_broken_unit_fails_with_its_cause(void **state)
@@ -135,7 +132,7 @@ static void each_broken_unit_fails_with_its_cause(void **state)
         const struct machine *machine = toy_board(1, TOY_ZEN6);
         toy.sampling = sampling;
         assert_int_equal(record(machine, FILTERED), VERDICT_FAIL);
-        assert_holds(outcome.cause, causes[sampling]);
+        expect_contains(outcome.cause, causes[sampling]);
     }
 }
 
@@ -152,7 +149,7 @@ static void an_unsatisfiable_filter_is_an_error(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         assert_int_equal(record(toy_board(1, TOY_ZEN6), lines[i]), VERDICT_ERROR);
-        assert_holds(outcome.cause, "the workload cannot satisfy the filter");
+        expect_contains(outcome.cause, "the workload cannot satisfy the filter");
     }
 }
 
@@ -167,8 +164,8 @@ static void a_thousand_cpus_print_as_groups_and_the_odd_one_is_named(void **stat
     assert_int_equal(totals.cpus.asked, 1024);
     assert_int_equal(saved, 4 * 1023);
     assert_string_equal(outcome.cause, "cpu 700 (socket 1, core 188, APIC id 45875900): the CPU hung");
-    assert_holds(transcript(), "cpus: 0-699,701-1023 PASS");
-    assert_holds(transcript(), "cpus: 700 FAIL the CPU hung\n");
+    expect_contains(transcript(), "cpus: 0-699,701-1023 PASS");
+    expect_contains(transcript(), "cpus: 700 FAIL the CPU hung\n");
     assert_int_equal(transcript_count("cpus: "), 3);
 }
 
@@ -178,10 +175,10 @@ static void escape_is_an_error_that_keeps_what_came(void **state)
     const struct machine *machine = toy_board(4, TOY_ZEN6);
     toy.visits_until_escape = 2;
     assert_int_equal(record(machine, "record -C all -n 100000" SMALL), VERDICT_ERROR);
-    assert_holds(outcome.cause, "aborted with Esc");
+    expect_contains(outcome.cause, "aborted with Esc");
     assert_int_equal(toy.visits, 2);
     assert_in_range(saved, 1, 99999);
-    assert_holds(transcript(), "contents not verified");
+    expect_contains(transcript(), "contents not verified");
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* cmocka, and assertions on text and outcomes that show what they found. */
+/* cmocka, an output that keeps what is printed, and assertions on text and outcomes that show what they found. */
 #pragma once
 
 #include "lib/base/outcome.h"
@@ -11,16 +11,13 @@
 /* Defines a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
-#define PRINTED_SIZE 16384
+/* Empties the transcript and returns the output that adds to it. */
+const struct out *transcript_begin(void);
 
-/* Collects what is printed to `out`. */
-struct printed {
-    struct out out;
-    char text[PRINTED_SIZE];
-};
+const char *transcript(void);
 
-/* Empties it, and returns its `out`. */
-const struct out *printed_start(struct printed *printed);
+/* How often `text` occurs in it. */
+size_t transcript_count(const char *text);
 
 void expect_contains(const char *text, const char *part);
 
