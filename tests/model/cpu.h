@@ -70,6 +70,7 @@ struct cpu {
     uint64_t gprs[GPR_COUNT];
     uint64_t now;
     uint64_t tsc;
+    uint64_t sleep_until; /* if not 0, the guest sleeps in HLT and wants waking then */
     bool halted;
 
     unsigned index; /* as MP Services counts */

@@ -6,6 +6,9 @@
 #define UART_LINE_STATUS 0x3FD
 #define UART_READY       BIT(5)
 
+#define ACPI_CONTROL_PORT 0x604 /* where OVMF puts it on q35 */
+#define ACPI_POWER_OFF 0x2000
+
 #define MISUSES_SHOWN 8 /* a handler can repeat one thousands of times */
 
 struct counters counters;
@@ -35,6 +38,16 @@ void log_line(const char *format, ...)
     va_start(arguments, format);
     put_line("", format, arguments);
     va_end(arguments);
+}
+
+_Noreturn void log_fatal(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_line("error: ", format, arguments);
+    va_end(arguments);
+    x86_out(ACPI_CONTROL_PORT, sizeof(uint16_t), ACPI_POWER_OFF);
+    x86_halt_forever();
 }
 
 void log_misuse(const struct cpu *cpu, const char *format, ...)

@@ -21,6 +21,9 @@ extern struct counters counters;
 /* One line, after "model: ". */
 void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Prints "model: error: ..." and powers the machine off. */
+_Noreturn void log_fatal(const char *format, ...) PRINTF_LIKE(1, 2);
+
 /* Software did what the hardware documents forbid. */
 void log_misuse(const struct cpu *cpu, const char *format, ...) PRINTF_LIKE(2, 3);
 

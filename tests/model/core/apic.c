@@ -108,10 +108,8 @@ void apic_end_read_loop(struct cpu *cpu)
 
 void apic_begin_access(struct cpu *cpu, uint64_t address, bool write)
 {
-    if (address - APIC_PAGE >= PAGE_BYTES) {
-        log_line("error: access to physical address %lx, beyond the model's map, at %lx", address, cpu->vmcb.rip);
-        x86_halt_forever();
-    }
+    if (address - APIC_PAGE >= PAGE_BYTES)
+        log_fatal("access to physical address %lx, beyond the model's map, at %lx", address, cpu->vmcb.rip);
     if (has_fault(cpu, x2apic))
         log_misuse(cpu, "access to the APIC page in x2APIC mode");
     uint32_t offset = (uint32_t)(address - APIC_PAGE) & ~(REGISTER_STRIDE - 1);

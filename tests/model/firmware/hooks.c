@@ -1,4 +1,4 @@
-/* Wraps the firmware's services that load, start and end a program. */
+/* Wraps the firmware's services that load, start, delay and end a program. */
 #include "tests/model/config/config.h"
 #include "tests/model/core/core.h"
 #include "tests/model/firmware/firmware.h"
@@ -8,10 +8,14 @@
 #define DMA_HOLES      32
 #define DMA_HOLE_PAGES 17
 
+#define SHORTEST_SLEEP_US 500
+#define NS_PER_US 1000
+
 #define WATCHDOG_CODE 0x10000
 
 static EFI_IMAGE_LOAD firmware_load_image;
 static EFI_IMAGE_START firmware_start_image;
+static EFI_STALL firmware_stall;
 static EFI_RESET_SYSTEM firmware_reset_system;
 
 /* The CPU as the running program found it. */
@@ -60,6 +64,26 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
     return status;
 }
 
+static void set_sleep(struct cpu *cpu, void *ns)
+{
+    cpu->sleep_until = ns ? cpu->now + *(const uint64_t *)ns / NS_PER_INSTRUCTION + 1 : 0;
+}
+
+/* The firmware's Stall polls a timer, which is slow to emulate. QEMU skips the time that is spent in HLT. */
+static EFI_STATUS EFIAPI stall(UINTN microseconds)
+{
+    if (microseconds < SHORTEST_SLEEP_US)
+        return firmware_stall(microseconds);
+    uint64_t wanted_ns = microseconds * NS_PER_US, start = __builtin_ia32_rdtsc();
+    for (uint64_t slept_ns; (slept_ns = __builtin_ia32_rdtsc() - start) < wanted_ns;) {
+        uint64_t left_ns = wanted_ns - slept_ns;
+        hv_call(set_sleep, &left_ns);
+        __asm__ volatile("hlt");
+    }
+    hv_call(set_sleep, NULL);
+    return EFI_SUCCESS;
+}
+
 static EFI_STATUS EFIAPI reset_system(EFI_RESET_TYPE type, EFI_STATUS status, UINTN data_bytes, CHAR16 *data)
 {
     if (at_start)
@@ -87,6 +111,8 @@ void hooks_install(void)
     firmware_load_image = boot->LoadImage;
     firmware_start_image = boot->StartImage;
     firmware_reset_system = runtime->ResetSystem;
+    firmware_stall = boot->Stall;
+    boot->Stall = stall;
     boot->LoadImage = load_image;
     boot->StartImage = start_image;
     runtime->ResetSystem = reset_system;

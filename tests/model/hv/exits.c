@@ -12,6 +12,8 @@
 #define IO_BYTES BITS(6, 4)
 #define IO_PORT  BITS(31, 16)
 
+#define SNOOZE_INSTRUCTIONS 200
+
 #define NESTED_FAULT_WRITE BIT(1)
 
 /* Each of the exit handlers returns whether it carried out the guest's instruction. */
@@ -97,7 +99,7 @@ static bool serve_exit(struct cpu *cpu)
     case EXIT_VMMCALL:
         return exit_vmmcall(cpu);
     case EXIT_NMI: /* the alarm, still pending: take it */
-        __asm__ volatile("cli; stgi; clgi");
+        __asm__ volatile("stgi; clgi");
         return false;
     case EXIT_IRET:
         nmi_unblock(cpu);
@@ -109,10 +111,8 @@ static bool serve_exit(struct cpu *cpu)
     case EXIT_EXCEPTION + VECTOR_DB:
         return false;
     default:
-        if (code < EXIT_EXCEPTION || code > EXIT_INTR) {
-            log_line("error: unexpected exit %lx at %lx", code, cpu->vmcb.rip);
-            x86_halt_forever();
-        }
+        if (code < EXIT_EXCEPTION || code > EXIT_INTR)
+            log_fatal("%s (exit %lx) at %lx", code == EXIT_SHUTDOWN ? "triple fault" : "surprise", code, cpu->vmcb.rip);
         cpu->step.yield = true; /* the interrupt is still pending, and a fault will recur */
         return false;
     }
@@ -128,6 +128,8 @@ static uint64_t next_event(struct cpu *cpu)
     if (cpu->halted)
         distance = NEVER;
     distance = min_u64(distance, min_u64(nmi_distance(cpu), mishap_distance(cpu)));
+    if (cpu->sleep_until) /* again and again, in case the alarm rings just before the HLT */
+        distance = min_u64(distance, max_u64(cpu->sleep_until, cpu->now + SNOOZE_INSTRUCTIONS) - cpu->now);
     return cpu->apic.accessing ? 0 : distance;
 }
 
@@ -156,6 +158,7 @@ static void pass_time(struct cpu *cpu, uint64_t instructions)
 
 _Noreturn void hv_main(struct cpu *cpu)
 {
+    cpu->gprs[RSP] = cpu->vmcb.rsp;
     for (;;) {
         uint64_t instructions = clock_run_guest(cpu, plan_run(cpu));
         bool trapped = cpu->vmcb.exit_code == EXIT_EXCEPTION + VECTOR_DB;
@@ -175,7 +178,6 @@ _Noreturn void hv_main(struct cpu *cpu)
 
 _Noreturn void hv_crashed(const uint64_t *frame)
 {
-    log_line("error: the model faulted; its stack holds %lx %lx, and hv_main is at %lx", frame[0], frame[1],
+    log_fatal("the model faulted; its stack holds %lx %lx, and hv_main is at %lx", frame[0], frame[1],
              (uint64_t)hv_main);
-    x86_halt_forever();
 }

@@ -12,6 +12,7 @@ enum exit_code {
     EXIT_HLT = 0x78,
     EXIT_IO = 0x7B,
     EXIT_MSR = 0x7C,
+    EXIT_SHUTDOWN = 0x7F,
     EXIT_VMRUN = 0x80,
     EXIT_VMMCALL = 0x81,
     EXIT_NESTED_FAULT = 0x400,

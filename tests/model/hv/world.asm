@@ -10,8 +10,8 @@ NS_PER_HPET     equ 10
 
 ; Guest time is what passes between the two RDTSCs of world_run, less these instructions of its own.
 NS_PER_INSTRUCTION equ 64
-ENTRY_NS           equ 35 * NS_PER_INSTRUCTION
-EXIT_NS            equ 3 * NS_PER_INSTRUCTION
+ENTRY_NS           equ 34 * NS_PER_INSTRUCTION
+EXIT_NS            equ 4 * NS_PER_INSTRUCTION
 
 struc host ; struct host_state in svm.c
     .cr3:  resq 1
@@ -117,6 +117,8 @@ world_run:
     div rcx
     mov rcx, [rdi + run.comparator]
     mov [rcx], eax
+    stgi ; an old alarm that rang meanwhile would end this run at once, and perhaps every run after it
+    clgi
 
     mov rcx, [rdi + run.vmcb]
     push rcx
@@ -129,6 +131,7 @@ world_run:
     load rdx, RDX_NUMBER
     pop rax
     vmrun
+    cli ; QEMU leaves the guest's IF set
     mov rax, [rsp + 8]
     store rdx, RDX_NUMBER
     rdtsc
