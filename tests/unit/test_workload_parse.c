@@ -68,11 +68,10 @@ TEST(test_bad_lines_name_the_cause)
 
 TEST(test_the_list_fits_the_screen)
 {
-    static struct printed listing;
-    workload_list(printed_start(&listing));
-    expect_contains(listing.text, "\n  chase ");
-    expect_contains(listing.text, "\n  vmovntps     16, 32, 64\n");
-    expect_narrow_lines(listing.text);
+    workload_list(transcript_begin());
+    expect_contains(transcript(), "\n  chase ");
+    expect_contains(transcript(), "\n  vmovntps     16, 32, 64\n");
+    expect_narrow_lines(transcript());
 }
 
 int main(void)
