@@ -1,4 +1,4 @@
-; What the kernels of the checks share. They ignore STRIDE and never move BASE, so every address is known beforehand.
+; What the kernels of the checks share. They never move BASE, so every address is known beforehand.
 
 %include "arch/kernels/kernel.inc"
 
@@ -7,6 +7,9 @@
 
 %assign MARKED_LOAD  SITE_MARKED | SITE_LOAD
 %assign MARKED_STORE SITE_MARKED | SITE_STORE
+
+; An odd multiplier that spreads every bit of a number over the high ones.
+%assign SCRAMBLER 0x9E3779B97F4A7C15
 
 ; The address of a kernel's n-th marked access: aligned, in a line of its own, and with varied low bits.
 %define SLOT(n, width) BASE + (n) * (CACHE_LINE_BYTES + (width))

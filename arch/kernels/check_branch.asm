@@ -2,9 +2,6 @@
 
 %include "arch/kernels/check.inc"
 
-; An odd multiplier that spreads every bit of a number over the high ones.
-%assign SCRAMBLER 0x9E3779B97F4A7C15
-
 ; leap FLAGS, MNEMONIC: a branch that is always taken, over an instruction that would fault.
 %macro leap 2
     branch  %1, %%over, %2 %%over

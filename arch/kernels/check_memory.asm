@@ -72,3 +72,21 @@ kernel check_sparse_stream, ISA_NONE
     plain   imul r8, VALUE
     plain   not r9
     loop_and_leave
+
+repeated check_one_register, ISA_NONE, SITE_LOAD, 4, mov eax, [BASE]
+
+; Loads from random lines, in an order that VALUE seeds. STRIDE is the mask of their offsets.
+kernel check_scattered, ISA_NONE
+    plain   mov r8, SCRAMBLER
+    loop_begin
+    plain   imul VALUE, r8
+    plain   inc VALUE
+    plain   mov r9, VALUE
+    plain   shr r9, 40
+    plain   and r9, STRIDE
+    access  MARKED_LOAD, 8, mov rax, [BASE + r9]
+    plain   mov r10, VALUE
+    plain   shr r10, 20
+    plain   and r10, STRIDE
+    access  MARKED_LOAD, 8, mov rax, [BASE + r10]
+    loop_and_leave

@@ -2,8 +2,6 @@
 
 #include "lib/check/terms.h"
 
-const struct field streaming_flag = {"StrmSt", REGISTER_BITS(op.data2, OP_DATA2_STRM_ST)};
-
 void observe_census(const struct evidence *trials, size_t count, struct finding *finding)
 {
     static const char *const columns[] = {[MEMORY_WB] = "wb", [MEMORY_WC] = "wc", [MEMORY_UC] = "uc"};
@@ -20,8 +18,7 @@ void observe_census(const struct evidence *trials, size_t count, struct finding 
 void observe_streaming_status(const struct evidence *trials, size_t count, struct finding *finding)
 {
     static const struct field source = {"DataSrc", REGISTER_BITS(op.data2, OP_DATA2_DATA_SRC_LOW)};
-    static const struct field latency = {"DcMissLat", REGISTER_BITS(op.data3, OP_DATA3_DC_MISS_LAT)};
-    static const struct field *const fields[] = {&dc_miss, &l2_miss, &wc_access, &source, &latency};
+    static const struct field *const fields[] = {&dc_miss, &l2_miss, &wc_access, &source, &miss_latency};
     (void)count;
 
     for (size_t i = 0; i < COUNT_OF(fields); i++) {

@@ -13,8 +13,6 @@
     CENSUS_CELL(name, kernel_name, MEMORY_WB, bytes), CENSUS_CELL(name, kernel_name, MEMORY_WC, bytes),                \
         CENSUS_CELL(name, kernel_name, MEMORY_UC, bytes)
 
-extern const struct field streaming_flag;
-
 /* One line for each CENSUS_ROW that ran: the records with StrmSt, of those with StOp. */
 void observe_census(const struct evidence *trials, size_t count, struct finding *finding);
 

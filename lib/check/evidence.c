@@ -76,6 +76,33 @@ size_t evidence_count(const struct evidence *evidence, const struct field *field
     return count;
 }
 
+static size_t count_at_most(const struct evidence *evidence, const struct field *field, uint64_t limit)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < evidence->count; i++) {
+        struct record record = record_of(evidence, &evidence->samples[i]);
+        count += field_valid(field, &record) && field_read(field, &record) <= limit;
+    }
+    return count;
+}
+
+/* Halves the range of values, which needs no room to sort in. */
+uint64_t evidence_median(const struct evidence *evidence, const struct field *field)
+{
+    uint64_t low = 0;
+    uint64_t high = field_get(field->mask, field->mask);
+    size_t valid = count_at_most(evidence, field, high);
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (2 * count_at_most(evidence, field, middle) >= valid) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
 const struct selector *trial_selector(const struct trial *trial)
 {
     return trial->chosen ? trial->chosen : &marked_ops;

@@ -71,5 +71,8 @@ struct tally evidence_tally(const struct evidence *evidence, const struct expect
 /* How many of the chosen records the field is valid in and not 0. */
 size_t evidence_count(const struct evidence *evidence, const struct field *field);
 
+/* The field's median over the chosen records in which it is valid; 0 if there are none. */
+uint64_t evidence_median(const struct evidence *evidence, const struct field *field);
+
 const struct selector *trial_selector(const struct trial *trial);
 unsigned trial_wanted(const struct trial *trial);

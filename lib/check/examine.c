@@ -42,7 +42,8 @@ static bool isa_suffices(const struct evidence *evidence, uint32_t isa, struct o
 
 static bool same_memory(const struct trial *a, const struct trial *b)
 {
-    return a->pages == b->pages && a->memory == b->memory && a->placement == b->placement;
+    return a->pages == b->pages && a->memory == b->memory && a->placement == b->placement &&
+           a->footprint == b->footprint;
 }
 
 /* Trials that ask for the same memory share it. */
@@ -56,7 +57,7 @@ static bool find_region(struct exam *exam, size_t index, unsigned cpu, struct ou
             return true;
         }
     }
-    struct region_request request = {.bytes = TRIAL_REGION_BYTES,
+    struct region_request request = {.bytes = TRIAL_REGION_BYTES + trial->footprint,
                                      .largest_page = trial->pages,
                                      .placement = trial->placement,
                                      .cpu = cpu,

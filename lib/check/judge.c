@@ -4,6 +4,8 @@
 
 #define TERM_SIZE 96
 
+#define WRAPPED_RECORDS_MAX 5U
+
 /* Larger values are addresses. */
 #define DECIMAL_MAX 0xFFFFU
 
@@ -23,10 +25,15 @@ static const char *describe_trial(const struct evidence *evidence, char text[EXP
     return text;
 }
 
+static bool takes_any_number(const struct trial *trial)
+{
+    return trial->periods || trial->follows_control;
+}
+
 bool judge_enough(const struct evidence *evidence, struct finding *finding)
 {
     const struct trial *trial = evidence->trial;
-    if (trial->periods || trial->follows_control || evidence->count >= trial_wanted(trial)) {
+    if (takes_any_number(trial) || evidence->count >= trial_wanted(trial)) {
         return true;
     }
     char where[EXPECTED_SIZE];
@@ -46,6 +53,8 @@ bool judge_enough(const struct evidence *evidence, struct finding *finding)
 static bool share_met(enum share share, struct tally tally)
 {
     switch (share) {
+    case IN_NEARLY_ALL:
+        return tally.broken <= WRAPPED_RECORDS_MAX;
     case IN_MOST:
         return !tally.broken || tally.broken < tally.judged - tally.broken;
     case IN_SOME:
@@ -67,11 +76,14 @@ static const char *format_term(const struct field *field, uint64_t value, char t
     return text;
 }
 
-static bool judge_expectation(const struct evidence *evidence, const struct expectation *expectation,
-                              struct finding *finding)
+/* Returns how many records it could be held against. */
+static size_t judge_expectation(const struct evidence *evidence, const struct expectation *expectation,
+                                struct finding *finding)
 {
-    static const char *const shares[] = {
-        [IN_EVERY] = "every record", [IN_MOST] = "most records", [IN_SOME] = "some record"};
+    static const char *const shares[] = {[IN_EVERY] = "every record",
+                                         [IN_NEARLY_ALL] = "all records but a few",
+                                         [IN_MOST] = "most records",
+                                         [IN_SOME] = "some record"};
     const struct field *field = expectation->field;
     struct tally tally = evidence_tally(evidence, expectation);
     if (evidence->trial->label && field->mask && !field->right && tally.judged) {
@@ -79,7 +91,7 @@ static bool judge_expectation(const struct evidence *evidence, const struct expe
                        tally.judged);
     }
     if (share_met(expectation->share, tally)) {
-        return true;
+        return tally.judged;
     }
     struct record record = record_of(evidence, tally.first_broken);
     char term[TERM_SIZE];
@@ -92,7 +104,7 @@ static bool judge_expectation(const struct evidence *evidence, const struct expe
     finding_broken(finding, expected, "%s; %zu of %zu records differ",
                    format_term(field, field_read(field, &record), term), tally.broken, tally.judged);
     finding_show(finding, evidence, tally.first_broken);
-    return false;
+    return tally.judged;
 }
 
 static bool judge_trial(const struct evidence *evidence, struct finding *finding)
@@ -101,8 +113,13 @@ static bool judge_trial(const struct evidence *evidence, struct finding *finding
     if (!judge_enough(evidence, finding)) {
         return false;
     }
+    size_t judged = 0;
     for (size_t i = 0; i < EXPECTATIONS_MAX && expect[i].field; i++) {
-        judge_expectation(evidence, &expect[i], finding);
+        judged += judge_expectation(evidence, &expect[i], finding);
+    }
+    /* The records came, but the part withholds the field. That is no pass. */
+    if (expect->field && !judged && !takes_any_number(evidence->trial)) {
+        finding_skipped(finding, "no record gives %s", expect->field->name);
     }
     return finding->status != STATUS_FAIL;
 }

@@ -10,14 +10,26 @@
 #define CPUID_TOPOLOGY               0x80000026U
 #define CPUID_TOPOLOGY_EBX_CORE_TYPE BITS(31, 28)
 
-static const struct check known_loop = {
+enum {
+    MIXED,
+    STREAMING,
+    COLD
+};
+
+static const struct check known_loops = {
     .id = "roll_call",
     .needs = CAP_OP_SAM,
-    TRIALS({.kernel = "check_mixed",
-            .event.period = 8192,
-            .pages = PAGES_4K,
-            .wanted = 20,
-            .expect = {MIXED_EXPECTATIONS}}),
+    TRIALS([MIXED] = {.kernel = "check_mixed",
+                      .event.period = 8192,
+                      .pages = PAGES_4K,
+                      .chosen = &kernel_records,
+                      .expect = {MIXED_EXPECTATIONS}},
+           [STREAMING] = {.kernel = "stream_movnti_8",
+                          .pages = PAGES_4K,
+                          .wanted = 3,
+                          .chosen = &marked_stores,
+                          .expect = {EVERY(streaming_flag, 1), EVERY(st_op, 1)}},
+           [COLD] = {.kernel = "check_cold", .pages = PAGES_4K, .wanted = 5, .chosen = &marked_accesses}),
 };
 
 struct call {
@@ -92,13 +104,14 @@ void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cp
     struct cpu_report *report = &roll_call->reports[cpu];
     struct call call = {report, exam};
 
-    exam_open(exam, &known_loop, cpu, seed);
+    exam_open(exam, &known_loops, cpu, seed);
     report->visited =
         exam->machine->visit(&(struct visit){.cpu = cpu, .body = look_around, .context = &call}, &report->visit);
     if (report->visited) {
         exam_judge(exam);
         report->sampling = exam->finding;
-        report->ops_per_record = exam->trials->count >= known_loop.trials->wanted ? ops_per_record(exam->trials) : 0;
+        report->measures[MEASURE_RATE] = exam->trials[MIXED].count ? ops_per_record(&exam->trials[MIXED]) : 0;
+        report->measures[MEASURE_LATENCY] = evidence_median(&exam->trials[COLD], &miss_latency);
     }
     exam_close(exam);
 }

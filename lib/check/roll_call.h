@@ -3,15 +3,21 @@
 
 #include "lib/check/examine.h"
 
+enum measure {
+    MEASURE_RATE,    /* instructions per record */
+    MEASURE_LATENCY, /* of DRAM, in cycles */
+    MEASURE_COUNT,
+};
+
 struct cpu_report {
     bool visited;         /* the visit ran to its end */
     struct outcome visit; /* or why not */
     struct ibs_cpu ibs;
     uint32_t core_type;
     struct outcome route;
-    bool saw_mark;           /* its OP_CTL held what the boot CPU had written to its own */
-    struct finding sampling; /* of a known loop */
-    uint64_t ops_per_record; /* 0 if it took too few */
+    bool saw_mark;                    /* its OP_CTL held what the boot CPU had written to its own */
+    struct finding sampling;          /* of known loops */
+    uint64_t measures[MEASURE_COUNT]; /* 0 where it took no records */
 };
 
 struct roll_call {

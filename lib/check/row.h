@@ -27,8 +27,9 @@ enum check_source {
 /* How many of the chosen records must meet an expectation. */
 enum share {
     IN_EVERY,
-    IN_MOST, /* more than half */
-    IN_SOME, /* at least one; sampling goes on until it comes or the budget ends */
+    IN_NEARLY_ALL, /* all but a few: for a 16-bit latency, which may wrap */
+    IN_MOST,       /* more than half */
+    IN_SOME,       /* at least one; sampling goes on until it comes or the budget ends */
 };
 
 struct expectation {
@@ -39,12 +40,13 @@ struct expectation {
 
 /* clang-format off */
 #define EVERY(field, value) {&(field), value, IN_EVERY}
+#define NEARLY_ALL(field)   {&(field), 1, IN_NEARLY_ALL}
 #define MOST(field, value)  {&(field), value, IN_MOST}
 #define SOME(field, value)  {&(field), value, IN_SOME}
 #define RIGHT(field)        {&(field), 0, IN_EVERY}
 /* clang-format on */
 
-#define EXPECTATIONS_MAX 6
+#define EXPECTATIONS_MAX 7
 #define TRIALS_MAX       36
 
 /* One window of sampling. Each has the data registers zeroed first, so it holds no leftovers of another. */
@@ -58,7 +60,8 @@ struct trial {
     enum page_size pages;
     enum memory_type memory;
     enum placement placement;
-    uint32_t stride; /* of a stream kernel; 0 stores back to back */
+    uint32_t stride;    /* of a stream kernel; 0 stores back to back */
+    uint32_t footprint; /* of check_scattered: a power of two, which is warmed up first */
 
     const struct selector *chosen; /* the records that speak to the claim; NULL takes those at marked instructions */
     unsigned wanted;               /* of them; 0 asks for the usual number */

@@ -71,6 +71,25 @@ static bool has_l2_miss(const struct record *record)
     return cpu_has_late_data3_fields(&record->from->ibs) && !op_hit_by_1293(&record->from->ibs, &record->sample->op);
 }
 
+static bool starts_instruction(const struct record *record)
+{
+    return record->site;
+}
+
+static bool has_streaming_flag(const struct record *record)
+{
+    return cpu_has(&record->from->ibs, CAP_STRMST);
+}
+
+static bool missed_l1(const struct record *record)
+{
+    return record->sample->op.data3 & OP_DATA3_DC_MISS;
+}
+
+const struct field at_instruction = {"RIP is the start of an instruction", .statement = starts_instruction,
+                                     .valid = record_in_kernel};
+const struct field streaming_flag = {"StrmSt", REGISTER_BITS(op.data2, OP_DATA2_STRM_ST), .valid = has_streaming_flag};
+const struct field miss_latency = {"DcMissLat", REGISTER_BITS(op.data3, OP_DATA3_DC_MISS_LAT), .valid = missed_l1};
 const struct field in_kernel = {"the address lies in the loop", .statement = record_in_kernel};
 const struct field ld_op = {"LdOp", REGISTER_BITS(op.data3, OP_DATA3_LD_OP)};
 const struct field st_op = {"StOp", REGISTER_BITS(op.data3, OP_DATA3_ST_OP)};
@@ -94,9 +113,12 @@ static uint64_t site_branches(const struct record *record)
     return record_at(record, SITE_BRANCH);
 }
 
-const struct field own_ld_op = {"LdOp", REGISTER_BITS(op.data3, OP_DATA3_LD_OP), .right = site_loads};
-const struct field own_st_op = {"StOp", REGISTER_BITS(op.data3, OP_DATA3_ST_OP), .right = site_stores};
-const struct field own_brn_ret = {"BrnRet", REGISTER_BITS(op.data, OP_DATA_BRN_RET), .right = site_branches};
+const struct field own_ld_op = {"LdOp", REGISTER_BITS(op.data3, OP_DATA3_LD_OP), .right = site_loads,
+                                .valid = is_marked};
+const struct field own_st_op = {"StOp", REGISTER_BITS(op.data3, OP_DATA3_ST_OP), .right = site_stores,
+                                .valid = is_marked};
+const struct field own_brn_ret = {"BrnRet", REGISTER_BITS(op.data, OP_DATA_BRN_RET), .right = site_branches,
+                                  .valid = is_marked};
 
 /* SLOT in arch/kernels/check.inc. */
 static uint64_t slot_offset(const struct record *record)
@@ -119,6 +141,12 @@ static uint64_t physical_address(const struct record *record)
     return record->sample->op.phys_addr & record->from->physical_bits;
 }
 
+/* A part may hide physical addresses, which then read 0. */
+static bool has_physical_address(const struct record *record)
+{
+    return is_translated(record) && record->sample->op.phys_addr;
+}
+
 static bool has_target(const struct record *record)
 {
     const struct ibs_cpu *cpu = &record->from->ibs;
@@ -134,6 +162,6 @@ static uint64_t site_target(const struct record *record)
 const struct field own_linear_address = {"DC_LINAD", REGISTER_BITS(op.lin_addr, UINT64_MAX),
                                          .right = slot_linear_address, .valid = has_linear_address};
 const struct field own_physical_address = {"DC_PHYSAD", .read = physical_address, .right = slot_physical_address,
-                                           .valid = is_translated};
+                                           .valid = has_physical_address};
 const struct field own_target = {"BR_TARGET", REGISTER_BITS(op.br_target, UINT64_MAX), .right = site_target,
                                  .valid = has_target};

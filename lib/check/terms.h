@@ -21,8 +21,8 @@ extern const struct selector marked_stores;
 extern const struct selector marked_translations;
 extern const struct selector marked_branches;
 
-extern const struct field in_kernel;
-extern const struct field ld_op, st_op, brn_ret, dc_miss, l2_miss, wc_access;
+extern const struct field in_kernel, at_instruction;
+extern const struct field ld_op, st_op, brn_ret, dc_miss, l2_miss, wc_access, streaming_flag, miss_latency;
 
 /* These know their right values from the instruction that the record names. */
 extern const struct field own_ld_op, own_st_op, own_brn_ret;
@@ -30,5 +30,5 @@ extern const struct field own_linear_address, own_physical_address, own_target;
 
 /* What every record of check_mixed must show. */
 #define MIXED_EXPECTATIONS                                                                                             \
-    RIGHT(own_ld_op), RIGHT(own_st_op), RIGHT(own_brn_ret), RIGHT(own_linear_address), RIGHT(own_physical_address),    \
-        RIGHT(own_target)
+    EVERY(at_instruction, 1), RIGHT(own_ld_op), RIGHT(own_st_op), RIGHT(own_brn_ret), RIGHT(own_linear_address),       \
+        RIGHT(own_physical_address), RIGHT(own_target)

@@ -20,6 +20,9 @@
 
 #define ROUND_RECORDS_MIN 8U
 
+/* Enough for check_scattered to touch nearly every line. */
+#define WARMING_OPS_PER_LINE 16U
+
 #define CPUID_ENCRYPTION         0x8000001FU
 #define CPUID_ENCRYPTION_EBX_BIT BITS(5, 0)
 #define PHYSICAL_BITS_DOCUMENTED BITS(47, 0)
@@ -74,6 +77,10 @@ bool trial_prepare(const struct cpu_ops *cpu, struct evidence *evidence, uint64_
                               WALK_BYTES / (STREAM_STORES * max_u64(job->stride, 1)));
     job->value = seed;
     job->code_high = trial->code_high;
+    if (trial->footprint) {
+        job->stride = trial->footprint - CACHE_LINE_BYTES;
+        trial_work(cpu, evidence, (uint64_t)trial->footprint / CACHE_LINE_BYTES * WARMING_OPS_PER_LINE);
+    }
     return true;
 }
 

@@ -3,7 +3,10 @@
 #include "lib/check/roll_call.h"
 #include "lib/check/table.h"
 
-typedef bool report_test(const struct cpu_report *own, const struct cpu_report *other);
+#define RATE_SPREAD_PERCENT 200U
+
+/* A node without memory of its own, on a faster core, may well take three times the cycles. */
+#define LATENCY_SPREAD_PERCENT 500U
 
 struct vote {
     unsigned peers; /* the CPU itself among them */
@@ -11,20 +14,12 @@ struct vote {
     unsigned opponent; /* the first of those */
 };
 
-static struct vote take_vote(const struct roll_call *roll, unsigned cpu, report_test *is_peer, report_test *agrees)
+static void cast(struct vote *vote, unsigned peer, bool agrees)
 {
-    struct vote vote = {0};
-    const struct cpu_report *own = &roll->reports[cpu];
-    for (unsigned other = 0; other < roll->board->cpu_count; other++) {
-        const struct cpu_report *report = &roll->reports[other];
-        if (report->visited && is_peer(own, report)) {
-            vote.peers++;
-            if (!agrees(own, report) && !vote.opposed++) {
-                vote.opponent = other;
-            }
-        }
+    vote->peers++;
+    if (!agrees && !vote->opposed++) {
+        vote->opponent = peer;
     }
-    return vote;
 }
 
 /* In a tie nobody can tell which half is right, so both are named. */
@@ -33,19 +28,16 @@ static bool outvoted(struct vote vote)
     return vote.opposed && 2 * vote.opposed >= vote.peers;
 }
 
-static bool same_kind_of_core(const struct cpu_report *own, const struct cpu_report *other)
-{
-    return own->ibs.signature == other->ibs.signature && own->core_type == other->core_type;
-}
-
-static bool same_caps(const struct cpu_report *own, const struct cpu_report *other)
-{
-    return own->ibs.caps == other->ibs.caps;
-}
-
 static void compare_caps(const struct roll_call *roll, unsigned cpu, struct finding *finding)
 {
-    struct vote vote = take_vote(roll, cpu, same_kind_of_core, same_caps);
+    const struct cpu_report *own = &roll->reports[cpu];
+    struct vote vote = {0};
+    for (unsigned other = 0; other < roll->board->cpu_count; other++) {
+        const struct cpu_report *report = &roll->reports[other];
+        if (report->visited && report->ibs.signature == own->ibs.signature && report->core_type == own->core_type) {
+            cast(&vote, other, report->ibs.caps == own->ibs.caps);
+        }
+    }
     if (outvoted(vote)) {
         char expected[EXPECTED_SIZE];
         text_format(expected, sizeof expected, "capabilities 0x%08x, as cpu %u has",
@@ -68,31 +60,36 @@ static void compare_records(const struct roll_call *roll, unsigned cpu, struct f
     *finding = roll->reports[cpu].sampling;
 }
 
-static bool has_rate(const struct cpu_report *own, const struct cpu_report *other)
+/* A CPU is an outlier if it lies beyond `percent` of at least half the CPUs that were measured, either way. */
+static void compare_measure(const struct roll_call *roll, unsigned cpu, enum measure measure, unsigned percent,
+                            const char *unit, struct finding *finding)
 {
-    (void)own;
-    return other->ops_per_record;
-}
-
-/* Within a factor of 7/4, either way. */
-static bool similar_rate(const struct cpu_report *own, const struct cpu_report *other)
-{
-    return 4 * max_u64(own->ops_per_record, other->ops_per_record) <=
-           7 * min_u64(own->ops_per_record, other->ops_per_record);
+    struct vote vote = {0};
+    uint64_t own = roll->reports[cpu].measures[measure];
+    for (unsigned other = 0; other < roll->board->cpu_count; other++) {
+        uint64_t theirs = roll->reports[other].measures[measure];
+        if (theirs) {
+            cast(&vote, other, PERCENT * max_u64(own, theirs) <= percent * min_u64(own, theirs));
+        }
+    }
+    if (!own) {
+        finding_skipped(finding, "no figure: see cpus.records");
+    } else if (outvoted(vote)) {
+        char expected[EXPECTED_SIZE];
+        text_format(expected, sizeof expected, "about %lu %s, as on cpu %u",
+                    roll->reports[vote.opponent].measures[measure], unit, vote.opponent);
+        finding_broken(finding, expected, "%lu %s; %u of %u CPUs differ", own, unit, vote.opposed, vote.peers);
+    }
 }
 
 static void compare_rate(const struct roll_call *roll, unsigned cpu, struct finding *finding)
 {
-    struct vote vote = take_vote(roll, cpu, has_rate, similar_rate);
-    if (!roll->reports[cpu].ops_per_record) {
-        finding_skipped(finding, "no rate: see cpus.records");
-    } else if (outvoted(vote)) {
-        char expected[EXPECTED_SIZE];
-        text_format(expected, sizeof expected, "about %lu instructions per sample, as on cpu %u",
-                    roll->reports[vote.opponent].ops_per_record, vote.opponent);
-        finding_broken(finding, expected, "%lu; %u of %u CPUs differ from it", roll->reports[cpu].ops_per_record,
-                       vote.opposed, vote.peers);
-    }
+    compare_measure(roll, cpu, MEASURE_RATE, RATE_SPREAD_PERCENT, "instructions per sample", finding);
+}
+
+static void compare_latency(const struct roll_call *roll, unsigned cpu, struct finding *finding)
+{
+    compare_measure(roll, cpu, MEASURE_LATENCY, LATENCY_SPREAD_PERCENT, "cycles", finding);
 }
 
 static void compare_mark(const struct roll_call *roll, unsigned cpu, struct finding *finding)
@@ -114,6 +111,8 @@ static const struct check checks[] = {
      CAP_OP_SAM, .suspect = "that core; run `check -C` on it for the whole suite", .compare = compare_records},
     {"cpus.rate", "No CPU samples the same loop far more or less often than the rest", KIND_TREND, FROM_WORKLOAD,
      CAP_OP_SAM | CAP_OP_CNT, .compare = compare_rate},
+    {"cpus.latency", "No CPU's DRAM latency is five times that of the rest, or a fifth", KIND_TREND, FROM_WORKLOAD,
+     CAP_OP_SAM, .compare = compare_latency},
     {"cpus.private", "What one thread writes to OP_CTL, no other thread sees", KIND_RULE, FROM_LINUX, CAP_OP_SAM,
      .compare = compare_mark},
 };

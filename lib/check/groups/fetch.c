@@ -9,6 +9,10 @@
 #define BOTH_PERIOD  1024U
 #define BOTH_RECORDS 20U
 
+#define RANDOM_PERIOD        256U
+#define RANDOM_STARTS        24U
+#define RANDOM_ADDRESSES_MIN 3U
+
 /* Whether the low bits are those of the fetch or of its line is not documented. */
 #define PAGE_FRAME BITS(63, 12)
 
@@ -32,6 +36,12 @@ static bool is_translated(const struct record *record)
     return record_in_kernel(record) && (record->sample->fetch.ctl & FETCH_CTL_PHY_ADDR_VALID);
 }
 
+/* A part may hide it, and it then reads 0. */
+static bool shows_physical_address(const struct record *record)
+{
+    return record->sample->fetch.phys_addr;
+}
+
 static uint64_t physical_page(const struct record *record)
 {
     return record->sample->fetch.phys_addr & record->from->physical_bits & PAGE_FRAME;
@@ -50,12 +60,15 @@ static bool took_time(const struct record *record)
     return record->sample->fetch.ctl & FETCH_CTL_LAT;
 }
 
-static const struct field page = {"the page of FETCH_PHYSAD", .read = physical_page, .right = mapped_page};
+static const struct field page = {"FETCH_PHYSAD's page", .read = physical_page, .right = mapped_page,
+                                  .valid = shows_physical_address};
 static const struct field complete = {"Comp", REGISTER_BITS(fetch.ctl, FETCH_CTL_COMP)};
 static const struct field latency = {"Lat is above 0", .statement = took_time, .valid = completed};
 static const struct field cache_miss = {"IcMiss", REGISTER_BITS(fetch.ctl, FETCH_CTL_IC_MISS), .valid = completed};
 static const struct field l3_miss = {"FetchL3Miss", REGISTER_BITS(fetch.ctl, FETCH_CTL_L3_MISS),
                                      .valid = has_l3_status};
+static const struct field op_cache_miss = {"FetchOcMiss", REGISTER_BITS(fetch.ctl, FETCH_CTL_OC_MISS),
+                                           .valid = has_l3_status};
 static const struct field tlb_miss = {"L1TlbMiss", REGISTER_BITS(fetch.ctl, FETCH_CTL_L1_TLB_MISS),
                                       .valid = has_status};
 
@@ -98,6 +111,39 @@ static void check_both(const struct cpu_ops *cpu, struct evidence *trials, struc
     }
 }
 
+static size_t distinct_addresses(const struct evidence *trial)
+{
+    size_t distinct = 0;
+    for (size_t i = 0; i < trial->count; i++) {
+        size_t first = 0;
+        while (trial->samples[first].fetch.lin_addr != trial->samples[i].fetch.lin_addr) {
+            first++;
+        }
+        distinct += first == i && kernel_holds(trial->job.kernel, trial->samples[i].fetch.lin_addr);
+    }
+    return distinct;
+}
+
+/* The same code follows each start, so only RandEn, or the core's own noise, moves its first sample. */
+static void check_random(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding)
+{
+    struct window window = {.step = trial_step, .context = trial, .budget_ops = trial_budget(trial, NULL)};
+    struct outcome outcome = {0};
+    for (unsigned start = 0; start < RANDOM_STARTS && outcome.verdict == VERDICT_PASS; start++) {
+        struct plan plan = trial_plan(trial, DELIVERY_POLLED);
+        struct capture capture = trial_capture(trial, 1);
+        sampler_run(cpu, &plan, &capture, &window, &outcome);
+        trial->taken = trial->count += capture.units[UNIT_FETCH].count;
+    }
+    trial->done_ops = window.done_ops;
+    finding_figure(finding, "addresses=%zu", distinct_addresses(trial));
+    if (finding_take_outcome(finding, &outcome) && judge_enough(trial, finding) &&
+        distinct_addresses(trial) < RANDOM_ADDRESSES_MIN) {
+        finding_broken(finding, "first samples at three addresses or more", "%zu addresses in %u starts",
+                       distinct_addresses(trial), RANDOM_STARTS);
+    }
+}
+
 #define FETCHES(name, selector, ...)                                                                                   \
     {                                                                                                                  \
         .kernel = name, .event.unit = UNIT_FETCH, .chosen = &(selector), __VA_ARGS__                                   \
@@ -105,9 +151,7 @@ static void check_both(const struct cpu_ops *cpu, struct evidence *trials, struc
 
 static const struct check checks[] = {
     {"fetch.sample", "The fetch unit samples, interrupts and re-arms", KIND_RULE, FROM_LINUX, CAP_FETCH_SAM,
-     .gate_of = CAP_FETCH_SAM,
-     TRIALS(FETCHES("check_adds", all_records, .wanted = 8),
-            FETCHES("check_adds", all_records, .wanted = 8, .event.rand_en = true))},
+     .gate_of = CAP_FETCH_SAM, TRIALS(FETCHES("check_adds", all_records, .wanted = 8))},
     {"fetch.linear", "Most fetch addresses lie in the running loop", KIND_TREND, FROM_WORKLOAD, CAP_FETCH_SAM,
      TRIALS(FETCHES("check_adds", all_records, .wanted = 24, .expect = {MOST(in_kernel, 1)}))},
     {"fetch.physical", "FETCH_PHYSAD is in the page that the address maps to", KIND_RULE, FROM_REGISTERS, CAP_FETCH_SAM,
@@ -122,13 +166,19 @@ static const struct check checks[] = {
                     .expect = {MOST(complete, 1), MOST(latency, 1)}))},
     {"fetch.miss", "Flushed code misses the caches, and a steady loop does not", KIND_TREND, FROM_WORKLOAD,
      CAP_FETCH_SAM, .spoiled_by = ERRATUM_1238,
-     TRIALS(
-         FETCHES("check_cold_code", kernel_records, .label = "cold", .expect = {SOME(cache_miss, 1), SOME(l3_miss, 1)}),
-         FETCHES("check_lengths", kernel_records, .label = "hot", .expect = {MOST(cache_miss, 0), MOST(l3_miss, 0)}))},
+     TRIALS(FETCHES("check_cold_code", kernel_records, .label = "cold",
+                    .expect = {SOME(cache_miss, 1), SOME(op_cache_miss, 1), SOME(l3_miss, 1)}),
+            FETCHES("check_lengths", kernel_records, .label = "hot",
+                    .expect = {MOST(cache_miss, 0), MOST(op_cache_miss, 0), MOST(l3_miss, 0)}))},
     {"fetch.tlb", "Code misses the instruction TLB after INVLPG, and a steady loop does not", KIND_TREND, FROM_WORKLOAD,
      CAP_FETCH_SAM,
      TRIALS(FETCHES("check_cold_itlb", kernel_records, .label = "cold", .expect = {SOME(tlb_miss, 1)}),
             FETCHES("check_lengths", kernel_records, .label = "hot", .expect = {MOST(tlb_miss, 0)}))},
+    {"fetch.random", "With RandEn, the first sample after a start falls on varying fetches", KIND_TREND, FROM_REGISTERS,
+     CAP_FETCH_SAM,
+     TRIALS(FETCHES("check_far_jumps", all_records, .event.period = RANDOM_PERIOD, .event.rand_en = true,
+                    .wanted = RANDOM_STARTS)),
+     .procedure = check_random},
     {"fetch.both", "Both units make progress when they run at once", KIND_RULE, FROM_LINUX, BOTH_UNITS,
      TRIALS({.kernel = "check_adds"}, FETCHES("check_adds", all_records, .event.period = BOTH_PERIOD)),
      .procedure = check_both},

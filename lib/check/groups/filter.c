@@ -106,6 +106,12 @@ static void check_dis(const struct cpu_ops *cpu, struct evidence *trials, struct
         __VA_ARGS__                                                                                                    \
     }
 
+#define SLOWER(name, selector, ...)                                                                                    \
+    {                                                                                                                  \
+        .label = name, .chosen = &(selector), .wanted = 20, .follows_control = true, .expect = {NEARLY_ALL(obedient)}, \
+        __VA_ARGS__                                                                                                    \
+    }
+
 #define COLD_LOADS .kernel = "check_cold"
 #define COLD_CODE  .kernel = "check_cold_code", .event.unit = UNIT_FETCH
 
@@ -127,9 +133,9 @@ static const struct check checks[] = {
     {"filter.ldlat", "ldlat passes loads slower than its threshold, and none faster", KIND_RULE, FROM_LINUX,
      CAP_OP_SAM | CAP_LDLAT,
      TRIALS({COLD_LOADS, .chosen = &marked_accesses},
-            FILTERED("over_128", ordinary_ops, COLD_LOADS, .event.ldlat = LATENCY_STEP),
-            FILTERED("over_384", ordinary_ops, COLD_LOADS, .event.ldlat = 3 * LATENCY_STEP),
-            FILTERED("over_2048", ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX)),
+            SLOWER("over_128", ordinary_ops, COLD_LOADS, .event.ldlat = LATENCY_STEP),
+            SLOWER("over_384", ordinary_ops, COLD_LOADS, .event.ldlat = 3 * LATENCY_STEP),
+            SLOWER("over_2048", ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX)),
      .judge = judge_filter},
     {"filter.bit63", "The op unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
      FROM_ZEN6, CAP_OP_SAM | CAP_BIT63_FILTER,
@@ -141,8 +147,9 @@ static const struct check checks[] = {
     {"filter.fetchlat", "fetchlat passes fetches slower than its threshold, and none faster", KIND_RULE, FROM_ZEN6,
      CAP_FETCH_SAM | CAP_FETCHLAT,
      TRIALS({COLD_CODE, .chosen = &kernel_records, .wanted = 32},
-            FILTERED("over_128", all_records, COLD_CODE, .event.fetchlat = LATENCY_STEP),
-            FILTERED("over_1920", all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX)),
+            SLOWER("over_128", all_records, COLD_CODE, .event.fetchlat = LATENCY_STEP),
+            SLOWER("over_384", all_records, COLD_CODE, .event.fetchlat = 3 * LATENCY_STEP),
+            SLOWER("over_1920", all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX)),
      .judge = judge_filter},
     {"filter.fetch63", "The fetch unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
      FROM_ZEN6, CAP_FETCH_SAM | CAP_BIT63_FILTER,

@@ -2,9 +2,17 @@
 #include "lib/check/judge.h"
 #include "lib/check/table.h"
 #include "lib/check/terms.h"
+#include "lib/check/trial.h"
 
 /* Well under the latency of any DRAM, at any core clock. */
 #define DRAM_CYCLES_MIN 40U
+
+/* Past every L1 and within every L2; past every Zen's L2 and within its L3. */
+#define L2_FOOTPRINT (256 * KIB)
+#define L3_FOOTPRINT (4 * MIB)
+
+/* A device answers slowly. */
+#define DEVICE_PERIOD 512U
 
 enum page_code {
     PAGE_CODE_4K,
@@ -75,6 +83,31 @@ static uint64_t data_source(const struct record *record)
     return op_data_source(&record->from->ibs, record->sample->op.data2);
 }
 
+/* Families 14h and 16h have no RmtNode. */
+static bool has_node(const struct record *record)
+{
+    enum generation generation = record->from->ibs.generation;
+    return has_source(record) && generation != GENERATION_BOBCAT && generation != GENERATION_JAGUAR;
+}
+
+/* It is not documented whether RmtSocket implies RmtNode or stands in for it. */
+static uint64_t remote_flags(const struct record *record)
+{
+    uint64_t socket = cpu_has(&record->from->ibs, CAP_STRMST) ? OP_DATA2_RMT_SOCKET : 0;
+    return (record->sample->op.data2 & (OP_DATA2_RMT_NODE | socket)) != 0;
+}
+
+static bool came_from_l3(const struct record *record)
+{
+    return data_source(record) ==
+           (cpu_has(&record->from->ibs, CAP_ZEN4) ? SOURCE_EXT_LOCAL_CCX : SOURCE_OLD_LOCAL_CACHE);
+}
+
+static bool came_from_device(const struct record *record)
+{
+    return data_source(record) == SOURCE_IO || data_source(record) == SOURCE_NONE;
+}
+
 static bool latency_is_plausible(const struct record *record)
 {
     uint64_t cycles = field_get(record->sample->op.data3, OP_DATA3_DC_MISS_LAT);
@@ -99,16 +132,37 @@ static const struct field refill = {"TlbRefillLat is above 0", .statement = refi
 static const struct field source = {"DataSrc", .read = data_source, .valid = missed};
 static const struct field latency = {"DcMissLat is from 40 up to TagToRetCtr", .statement = latency_is_plausible,
                                      .valid = missed};
-static const struct field remote_node = {"RmtNode", REGISTER_BITS(op.data2, OP_DATA2_RMT_NODE), .valid = has_source};
+static const struct field remote_node = {"RmtNode", REGISTER_BITS(op.data2, OP_DATA2_RMT_NODE), .valid = has_node};
+static const struct field remote = {"RmtNode", .read = remote_flags, .valid = has_node};
+static const struct field in_l3 = {"DataSrc is this core's L3", .statement = came_from_l3, .valid = has_source};
+static const struct field device = {"DataSrc is MMIO, or not given", .statement = came_from_device};
 
 static void judge_latency(const struct evidence *trial, size_t count, struct finding *finding)
 {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < trial->count; i++) {
-        sum += field_get(trial->samples[i].op.data3, OP_DATA3_DC_MISS_LAT);
-    }
-    finding_figure(finding, "mean_cycles=%lu", sum / max_u64(trial->count, 1));
+    static const struct bounds far_shorter = {1, 50};
     judge_expectations(trial, count, finding);
+    for (size_t i = 0; i < count; i++) {
+        finding_figure(finding, "%s_cycles=%lu", trial[i].trial->label, evidence_median(&trial[i], &miss_latency));
+    }
+    judge_ratio(evidence_median(&trial[0], &miss_latency), evidence_median(&trial[1], &miss_latency), far_shorter,
+                "the median DcMissLat from L2, against that from DRAM", finding);
+}
+
+/* The version register can be read as often as one likes. */
+static void check_device(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding)
+{
+    struct ibs_route route;
+    struct outcome outcome = {0};
+    if (cpu->route(&route, &outcome) && route.mode != APIC_XAPIC) {
+        finding_skipped(finding, "needs xAPIC mode");
+        return;
+    }
+    trial->job.base = (uint8_t *)(route.apic_base + APIC_VERSION);
+    trial->job.iterations = DEVICE_PERIOD / trial->job.kernel->ops_per_iteration;
+    if (outcome.verdict == VERDICT_PASS && trial_sample(cpu, trial, trial_budget(trial, NULL), 0, &outcome)) {
+        judge_expectations(trial, 1, finding);
+    }
+    finding_take_outcome(finding, &outcome);
 }
 
 /* Some cores split a wide access in halves. */
@@ -176,8 +230,21 @@ static const struct check checks[] = {
             ACCESSES("check_loads", .label = "hot", .expect = {MOST(dc_miss, 0), MOST(l2_miss, 0)}))},
     {"mem.source", "A flushed line comes from DRAM", KIND_TREND, FROM_WORKLOAD, CAP_OP_SAM,
      TRIALS(ACCESSES("check_cold", .expect = {MOST(source, SOURCE_DRAM)}))},
-    {"mem.latency", "A load from DRAM takes at least 40 cycles, and no longer than its op", KIND_TREND, FROM_LINUX,
-     CAP_OP_SAM, TRIALS(ACCESSES("check_cold", .expect = {MOST(latency, 1)})), .judge = judge_latency},
+    {"mem.l3", "Of scattered loads over 4 MiB, some come from L3", KIND_TREND, FROM_WORKLOAD, CAP_OP_SAM,
+     GENERATION_ZEN1,
+     TRIALS(ACCESSES("check_scattered", .pages = PAGES_2M, .footprint = L3_FOOTPRINT, .wanted = 12,
+                     .expect = {SOME(in_l3, 1)}))},
+    {"mem.mmio", "A load from the APIC is uncacheable, and its source is not memory", KIND_TREND, FROM_LINUX,
+     CAP_OP_SAM,
+     TRIALS(ACCESSES("check_one_register", .event.period = DEVICE_PERIOD, .wanted = 6,
+                     .expect = {MOST(uncached, 1), MOST(device, 1)})),
+     .procedure = check_device},
+    {"mem.latency",
+     "A load from DRAM takes at least 40 cycles, no longer than its op, and twice as long as one from L2", KIND_TREND,
+     FROM_LINUX, CAP_OP_SAM,
+     TRIALS(ACCESSES("check_scattered", .label = "l2", .pages = PAGES_2M, .footprint = L2_FOOTPRINT, .wanted = 12),
+            ACCESSES("check_cold", .label = "dram", .wanted = 12, .expect = {MOST(latency, 1)})),
+     .judge = judge_latency},
     {"mem.tlb", "After INVLPG a load misses both TLBs and has a refill latency; otherwise it hits", KIND_TREND,
      FROM_WORKLOAD, CAP_OP_SAM, .spoiled_by = ERRATUM_718,
      TRIALS(ACCESSES("check_cold_tlb", .label = "cold", .pages = PAGES_4K,
@@ -185,9 +252,9 @@ static const struct check checks[] = {
             ACCESSES("check_loads", .label = "hot", .pages = PAGES_4K,
                      .expect = {MOST(l1_tlb_miss, 0), MOST(l2_tlb_miss, 0)}))},
     /* A node on the same socket may be only an L3 that firmware presents as one, so the far trial crosses sockets. */
-    {"mem.rmtnode", "RmtNode is set for DRAM of another socket, and clear for the CPU's own node", KIND_TREND,
-     FROM_LINUX, CAP_OP_SAM,
-     TRIALS(ACCESSES("check_cold", .label = "far", .placement = PLACE_OTHER_SOCKET, .expect = {MOST(remote_node, 1)}),
+    {"mem.rmtnode", "RmtNode (or RmtSocket) is set for DRAM of another socket; RmtNode is clear for the CPU's own node",
+     KIND_TREND, FROM_LINUX, CAP_OP_SAM,
+     TRIALS(ACCESSES("check_cold", .label = "far", .placement = PLACE_OTHER_SOCKET, .expect = {MOST(remote, 1)}),
             ACCESSES("check_cold", .label = "near", .placement = PLACE_LOCAL, .expect = {MOST(remote_node, 0)}))},
 };
 

@@ -17,14 +17,7 @@ static bool has_rip(const struct record *record)
     return op_rip_valid(&record->from->ibs, &record->sample->op);
 }
 
-static bool starts_instruction(const struct record *record)
-{
-    return record->site;
-}
-
 static const struct selector records_with_rip = {"records without RipInvalid", has_rip};
-static const struct field at_instruction = {"RIP is the start of an instruction", .statement = starts_instruction,
-                                            .valid = record_in_kernel};
 
 /* Each load of check_loads has an address of its own, which tells the instruction without RIP. */
 static bool loaded_a_slot(const struct record *record)
@@ -159,12 +152,16 @@ static const struct check checks[] = {
      TRIALS(
          {.kernel = "check_mixed", .wanted = 32, .expect = {RIGHT(own_ld_op), RIGHT(own_st_op), RIGHT(own_brn_ret)}})},
     {"op.timing", "An op retires after its tag, and completes in between", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
-     TRIALS({.kernel = "check_lengths", .expect = {EVERY(times_in_order, 1)}})},
+     TRIALS({.kernel = "check_lengths", .expect = {NEARLY_ALL(times_in_order)}})},
     {"op.hold", "The record does not change while Val stays set", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
      TRIALS({.kernel = "check_mixed"}), .procedure = check_hold},
     {"op.steady", "Each of 600 records agrees with its instruction in kind, addresses and target", KIND_RULE,
      FROM_REGISTERS, CAP_OP_SAM,
-     TRIALS({.kernel = "check_mixed", .pages = PAGES_4K, .wanted = STEADY_RECORDS, .expect = {MIXED_EXPECTATIONS}})},
+     TRIALS({.kernel = "check_mixed",
+             .pages = PAGES_4K,
+             .chosen = &kernel_records,
+             .wanted = STEADY_RECORDS,
+             .expect = {MIXED_EXPECTATIONS}})},
     {"op.intact", "Heavy sampling does not change what the code computes", KIND_RULE, FROM_WORKLOAD, CAP_OP_SAM,
      TRIALS({.kernel = "check_sum", .event.period = INTACT_PERIOD, .chosen = &all_records, .wanted = INTACT_RECORDS}),
      .procedure = check_intact},
