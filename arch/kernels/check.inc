@@ -42,5 +42,6 @@ kernel %1, %2
         access SITE_MARKED | (%3), %4, %5
         %assign slot slot + 1
     %endrep
+    %undef slot                         ; or the next kernel's argument would be expanded with this value
     loop_and_leave
 %endmacro
