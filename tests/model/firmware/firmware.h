@@ -30,6 +30,15 @@ void hooks_install(void);
 /* The running program has reset the model, so what differs when it ends is not its doing. */
 void hooks_note_reset(void);
 
+/* sleep.c */
+
+struct sleeper {
+    volatile bool asleep;
+    volatile bool woken; /* another CPU sets this, and then rings the alarm, to end the sleep early */
+};
+
+void sleep_for(uint64_t microseconds, struct sleeper *sleeper);
+
 /* hoard.c */
 
 /* Takes all free memory below `limit`, but for `holes` pieces of `hole_pages` each. */

@@ -9,7 +9,6 @@
 #define DMA_HOLE_PAGES 17
 
 #define SHORTEST_SLEEP_US 500
-#define NS_PER_US 1000
 
 #define WATCHDOG_CODE 0x10000
 
@@ -64,23 +63,12 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
     return status;
 }
 
-static void set_sleep(struct cpu *cpu, void *ns)
-{
-    cpu->sleep_until = ns ? cpu->now + *(const uint64_t *)ns / NS_PER_INSTRUCTION + 1 : 0;
-}
-
-/* The firmware's Stall polls a timer, which is slow to emulate. QEMU skips the time that is spent in HLT. */
+/* The firmware's Stall polls a timer, which is slow to emulate. */
 static EFI_STATUS EFIAPI stall(UINTN microseconds)
 {
     if (microseconds < SHORTEST_SLEEP_US)
         return firmware_stall(microseconds);
-    uint64_t wanted_ns = microseconds * NS_PER_US, start = __builtin_ia32_rdtsc();
-    for (uint64_t slept_ns; (slept_ns = __builtin_ia32_rdtsc() - start) < wanted_ns;) {
-        uint64_t left_ns = wanted_ns - slept_ns;
-        hv_call(set_sleep, &left_ns);
-        __asm__ volatile("hlt");
-    }
-    hv_call(set_sleep, NULL);
+    sleep_for(microseconds, &(struct sleeper){0});
     return EFI_SUCCESS;
 }
 

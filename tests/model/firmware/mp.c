@@ -9,6 +9,7 @@ struct visit {
     struct cpu *cpu;
     ap_procedure procedure;
     void *argument;
+    struct sleeper boot_cpu;
 };
 
 struct cpu *cpus;
@@ -22,7 +23,9 @@ static bool mp_shown = true;
 
 static void EFIAPI run_in_model(void *context)
 {
-    const struct visit *visit = context;
+    struct visit *visit = context;
+    while (!visit->boot_cpu.asleep)
+        __builtin_ia32_pause();
     if (has_local_fault(visit->cpu, ap_hangs))
         x86_halt_forever();
     apic_init_signal(visit->cpu);
@@ -31,6 +34,8 @@ static void EFIAPI run_in_model(void *context)
     hv_call(audit_record, &snapshot);
     visit->procedure(visit->argument);
     hv_call(audit_compare, &snapshot);
+    visit->boot_cpu.woken = true;
+    clock_wake_boot_cpu();
 }
 
 /* A program cannot tidy up on a CPU that hung. The unit stays armed, but that is no misuse. */
@@ -40,7 +45,26 @@ static void forgive(struct cpu *cpu)
         cpu->ibs->units[unit].written_ctl = cpu->ibs->units[unit].written_ctl2 = 0;
 }
 
-/* All CPUs share the instruction clock, so the boot CPU waits in HLT and not in the firmware's busy loop. */
+/*
+ * All CPUs share the instruction clock, so the boot CPU sleeps through the visit with its timer off. The firmware
+ * looks at the AP only afterwards, and then resets it at once unless it has finished.
+ */
+static EFI_STATUS run_visit(struct visit *visit, UINTN timeout_us, EFI_EVENT done)
+{
+    BOOLEAN finished = FALSE;
+    EFI_TPL level = boot->RaiseTPL(TPL_HIGH_LEVEL);
+    EFI_STATUS status = firmware_startup_this_ap(mp, run_in_model, visit->cpu->index, done, 1, visit, &finished);
+    if (status == EFI_SUCCESS)
+        sleep_for(timeout_us ? timeout_us : UINT64_MAX, &visit->boot_cpu);
+    boot->RestoreTPL(level);
+    while (status == EFI_SUCCESS && boot->CheckEvent(done) == EFI_NOT_READY)
+        __asm__ volatile("hlt" : : : "memory");
+    if (status != EFI_SUCCESS || finished)
+        return status;
+    forgive(visit->cpu);
+    return EFI_TIMEOUT;
+}
+
 static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT event,
                                          UINTN timeout_us, void *argument, BOOLEAN *ret_finished)
 {
@@ -50,20 +74,13 @@ static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure 
     if (index >= cpu_count || !procedure)
         return firmware_startup_this_ap(self, procedure, index, NULL, timeout_us, argument, NULL);
 
-    struct visit visit = {&cpus[index], procedure, argument};
-    BOOLEAN finished = FALSE;
     EFI_EVENT done;
     EFI_STATUS status = boot->CreateEvent(0, TPL_APPLICATION, NULL, NULL, &done);
     if (status != EFI_SUCCESS)
         return status;
-    status = firmware_startup_this_ap(self, run_in_model, index, done, timeout_us, &visit, &finished);
-    while (status == EFI_SUCCESS && boot->CheckEvent(done) == EFI_NOT_READY)
-        __asm__ volatile("hlt" : : : "memory");
+    status = run_visit(&(struct visit){.cpu = &cpus[index], .procedure = procedure, .argument = argument}, timeout_us, done);
     boot->CloseEvent(done);
-    if (status != EFI_SUCCESS || finished)
-        return status;
-    forgive(visit.cpu);
-    return EFI_TIMEOUT;
+    return status;
 }
 
 static bool allocate_cpus(void)

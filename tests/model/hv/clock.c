@@ -21,6 +21,7 @@
 #define TIMER_HAS_MSI    BIT(15)
 #define MSI_APIC_ID      BITS(19, 12)
 
+#define WAKE_DELAY_NS 5000000
 #define LONGEST_RUN BIT(26) /* instructions; well within the 32-bit comparator's reach */
 
 enum { BOOT_CPU_TIMER, AP_TIMER };
@@ -73,6 +74,11 @@ void clock_attach(const struct cpu *cpu)
 void clock_detach_ap(void)
 {
     *mmio(TIMER(AP_TIMER)) = TIMER_32_BITS | TIMER_MSI;
+}
+
+void clock_wake_boot_cpu(void)
+{
+    *mmio(TIMER(BOOT_CPU_TIMER) + TIMER_COMPARATOR) = *mmio(HPET_COUNTER) + WAKE_DELAY_NS / NS_PER_HPET;
 }
 
 /* An alarm that is no longer wanted is left to ring: that costs less than to cancel it, and does no harm. */

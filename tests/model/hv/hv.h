@@ -40,6 +40,9 @@ bool clock_prepare(void);
 void clock_attach(const struct cpu *cpu);
 void clock_detach_ap(void);
 
+/* From an AP: rings the boot CPU's alarm, late enough for the AP to have gone back to sleep. */
+void clock_wake_boot_cpu(void);
+
 /* Runs the guest to its next exit, which comes after at most `limit` instructions. Returns how many ran. */
 uint64_t clock_run_guest(struct cpu *cpu, uint64_t limit);
 
