@@ -70,7 +70,8 @@ struct cpu {
     uint64_t gprs[GPR_COUNT];
     uint64_t now;
     uint64_t tsc;
-    uint64_t sleep_until; /* if not 0, the guest sleeps in HLT and wants waking then */
+    void (*on_alarm)(struct cpu *cpu); /* if set, it is called at alarm_at, and must move that on */
+    uint64_t alarm_at;
     bool halted;
 
     unsigned index; /* as MP Services counts */

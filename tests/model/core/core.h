@@ -91,6 +91,9 @@ struct mapping {
 
 struct mapping memory_translate(const struct cpu *cpu, uint64_t address);
 uint64_t memory_page_bytes(enum page_size size);
+
+/* On the boot CPU. QEMU, unlike silicon, clears an AP's MTRRs at INIT, so these stand for every CPU's. */
+void memory_read_mtrrs(void);
 enum memory_type memory_type(const struct mapping *mapping);
 bool memory_is_device(uint64_t physical);
 

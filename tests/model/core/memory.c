@@ -6,11 +6,10 @@
 #define PAT_HIGH_HALF  4
 #define MAPPED_BYTES   (1024 * GIB)
 
-#define MSR_MTRR_CAPS    0xFEu
 #define MSR_MTRR_BASE(n) (0x200u + 2 * (n))
 #define MSR_MTRR_MASK(n) (0x201u + 2 * (n))
 #define MSR_MTRR_DEFAULT 0x2FFu
-#define MTRR_COUNT       BITS(7, 0)
+#define VARIABLE_MTRRS 8
 #define MTRR_VALID       BIT(11)
 #define TYPE_BITS        BITS(2, 0)
 
@@ -23,6 +22,10 @@ static struct {
     uint32_t node;
 } node_ranges[MAX_NODE_RANGES];
 static unsigned node_range_count;
+
+static struct {
+    uint64_t default_type, base[VARIABLE_MTRRS], mask[VARIABLE_MTRRS];
+} mtrrs;
 
 uint64_t memory_page_bytes(enum page_size size)
 {
@@ -68,16 +71,23 @@ size_t memory_read(const struct cpu *cpu, uint64_t address, uint8_t *to, size_t 
     return bytes;
 }
 
-/* The guest's MTRRs and PAT are the real ones. Where ranges overlap, the lower type wins. */
+void memory_read_mtrrs(void)
+{
+    mtrrs.default_type = x86_rdmsr(MSR_MTRR_DEFAULT) & TYPE_BITS;
+    for (uint32_t n = 0; n < VARIABLE_MTRRS; n++) {
+        mtrrs.base[n] = x86_rdmsr(MSR_MTRR_BASE(n));
+        mtrrs.mask[n] = x86_rdmsr(MSR_MTRR_MASK(n));
+    }
+}
+
+/* Where ranges overlap, the lower type wins. */
 static enum memory_type mtrr_type(uint64_t physical)
 {
     uint64_t type = UINT64_MAX;
-    for (uint32_t n = (uint32_t)(x86_rdmsr(MSR_MTRR_CAPS) & MTRR_COUNT); n-- > 0;) {
-        uint64_t base = x86_rdmsr(MSR_MTRR_BASE(n)), mask = x86_rdmsr(MSR_MTRR_MASK(n));
-        if ((mask & MTRR_VALID) && !((physical ^ base) & mask & PTE_ADDRESS))
-            type = min_u64(type, base & TYPE_BITS);
-    }
-    return (enum memory_type)(type == UINT64_MAX ? x86_rdmsr(MSR_MTRR_DEFAULT) & TYPE_BITS : type);
+    for (unsigned n = 0; n < VARIABLE_MTRRS; n++)
+        if ((mtrrs.mask[n] & MTRR_VALID) && !((physical ^ mtrrs.base[n]) & mtrrs.mask[n] & PTE_ADDRESS))
+            type = min_u64(type, mtrrs.base[n] & TYPE_BITS);
+    return (enum memory_type)(type == UINT64_MAX ? mtrrs.default_type : type);
 }
 
 enum memory_type memory_type(const struct mapping *mapping)

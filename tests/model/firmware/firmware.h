@@ -39,6 +39,10 @@ struct sleeper {
 
 void sleep_for(uint64_t microseconds, struct sleeper *sleeper);
 
+/* free.c */
+
+void free_install(void);
+
 /* hoard.c */
 
 /* Takes all free memory below `limit`, but for `holes` pieces of `hole_pages` each. */

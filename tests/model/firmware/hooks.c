@@ -104,6 +104,7 @@ void hooks_install(void)
     boot->LoadImage = load_image;
     boot->StartImage = start_image;
     runtime->ResetSystem = reset_system;
+    free_install();
     update_checksum(&boot->Hdr);
     update_checksum(&runtime->Hdr);
 

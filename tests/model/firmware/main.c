@@ -47,6 +47,7 @@ static bool configure(char *words)
     if (!options_apply(words))
         return false;
     counters = (struct counters){0};
+    memory_read_mtrrs();
     pci_reset();
     mishap_reset();
     for (struct cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {

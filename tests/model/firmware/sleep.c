@@ -2,12 +2,21 @@
 #include "tests/model/firmware/firmware.h"
 #include "tests/model/hv/hv.h"
 
+#define SNOOZE_INSTRUCTIONS 100
 #define NS_PER_US 1000
 #define LONGEST_SLEEP_US (UINT64_MAX / NS_PER_US)
 
+/* The exit alone ends a HLT. The alarm goes on ringing, in case it rang just before one. */
+static void snooze(struct cpu *cpu)
+{
+    cpu->alarm_at = cpu->now + SNOOZE_INSTRUCTIONS;
+}
+
 static void set_alarm(struct cpu *cpu, void *ns)
 {
-    cpu->sleep_until = ns ? cpu->now + *(const uint64_t *)ns / NS_PER_INSTRUCTION + 1 : 0;
+    cpu->on_alarm = ns ? snooze : NULL;
+    if (ns)
+        cpu->alarm_at = cpu->now + *(const uint64_t *)ns / NS_PER_INSTRUCTION + SNOOZE_INSTRUCTIONS;
 }
 
 void sleep_for(uint64_t microseconds, struct sleeper *sleeper)

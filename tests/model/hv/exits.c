@@ -12,8 +12,6 @@
 #define IO_BYTES BITS(6, 4)
 #define IO_PORT  BITS(31, 16)
 
-#define SNOOZE_INSTRUCTIONS 200
-
 #define NESTED_FAULT_WRITE BIT(1)
 
 /* Each of the exit handlers returns whether it carried out the guest's instruction. */
@@ -128,14 +126,16 @@ static uint64_t next_event(struct cpu *cpu)
     if (cpu->halted)
         distance = NEVER;
     distance = min_u64(distance, min_u64(nmi_distance(cpu), mishap_distance(cpu)));
-    if (cpu->sleep_until) /* again and again, in case the alarm rings just before the HLT */
-        distance = min_u64(distance, max_u64(cpu->sleep_until, cpu->now + SNOOZE_INSTRUCTIONS) - cpu->now);
+    if (cpu->on_alarm)
+        distance = min_u64(distance, cpu->alarm_at - cpu->now);
     return cpu->apic.accessing ? 0 : distance;
 }
 
 /* Returns the limit for the next run. */
 static uint64_t plan_run(struct cpu *cpu)
 {
+    if (cpu->on_alarm && cpu->alarm_at <= cpu->now)
+        cpu->on_alarm(cpu);
     mishap_strike(cpu);
     nmi_deliver(cpu);
     uint64_t distance = next_event(cpu);
