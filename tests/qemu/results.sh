@@ -111,9 +111,16 @@ check "no temporary file is left on the full volume" has_no_temporary_file
 check "the full volume is sound" volume_is_sound
 
 new_disk "$disk"
-printf 'info\ncheck --repeat 1000000\n' | put_file "$disk" ibsprobe.cfg
+echo 'record -n 5 --then poweroff' | put_file "$disk" ibsprobe.cfg
+fill_disk "$disk"
+boot "$scratch/no-room.log" --disk "$disk"
+check "a volume with no room at all costs a note" ended no-room.log PASS 'no log: .* the volume is full'
+check "and is left with no empty log" exits 1 saved results/0001.log
+
+new_disk "$disk"
+printf 'check --only setup\nrecord -n 1000000\n' | put_file "$disk" ibsprobe.cfg
 boot_start "$scratch/cut.log" --disk "$disk"
-await '^ok 5 '
+await '^command: record'
 boot_stop
 check "after a power cut the log is there up to that point" has <(saved results/0001.log) '^ok 1 '
 check "with no verdict" lacks <(saved results/0001.log) '^ibsprobe: verdict'
