@@ -131,7 +131,7 @@ static bool take_record(struct capture *capture, uint32_t type, struct cursor *b
         return true;
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
-        return source_refuse(capture->source, "was recorded with -z; unpack it with `perf inject -i FILE -o NEW`");
+        return source_refuse(capture->source, "is compressed; record it without -z");
     default:
         return true;
     }
