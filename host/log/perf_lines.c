@@ -226,12 +226,12 @@ void perf_lines_take_loose(struct parser *parser, const char *text)
 {
     struct label label;
     const char *at = text;
-    while (*at && !scan_label(&at, &label)) {
-        at += max_u64(strspn(at, LABEL_CHARACTERS), 1);
+    while (!scan_label(&at, &label)) {
         if (!*at) {
             refuse_unknown_label(parser, skip_blanks(text));
             return;
         }
+        at += max_u64(strspn(at, LABEL_CHARACTERS), 1);
     }
     uint64_t value = 0;
     bool intact = scan_hex(&at, &value) && !isalnum((unsigned char)*at) && *at != GARBLED;

@@ -55,5 +55,5 @@ char *fetch_put_items(char *at, const struct ibs_cpu *cpu, const struct fetch_re
 
 static inline unsigned line_if(bool shown, unsigned line)
 {
-    return (unsigned)shown << line;
+    return shown ? 1U << line : 0;
 }
