@@ -50,10 +50,16 @@ static void keep(struct file *file)
 
 static bool end_on_failure(struct file *file, EFI_STATUS status, struct outcome *outcome)
 {
-    if (status != EFI_SUCCESS) {
-        (file->flushed ? keep : file_discard)(file);
+    if (status == EFI_SUCCESS) {
+        return true;
     }
-    return volume_succeeded(status, "write", file->path, outcome);
+    if (file->flushed) {
+        keep(file);
+    } else {
+        file_discard(file);
+    }
+    volume_succeeded(status, "write", file->path, outcome);
+    return false;
 }
 
 bool file_write_at(struct file *file, uint64_t offset, const void *bytes, size_t size, struct outcome *outcome)
