@@ -16,7 +16,7 @@ await '^ibsprobe: verdict'
 boot_stop
 
 check "gdb stops in C, at a source line" has "$scratch/gdb.log" '^Breakpoint 1, driver_start .* at arch/driver\.c:'
-check "the backtrace reaches efi_main or the visit's entry" has "$scratch/gdb.log" '^#[0-9]+ .* (efi_main|run_body) '
+check "the backtrace names the callers" has "$scratch/gdb.log" '^#1 .* at lib/.*\.c:'
 check "it shows variables" has "$scratch/gdb.log" 'delivery = DELIVERY_NMI'
 check "it stops in the NMI handler" has "$scratch/gdb.log" '^Breakpoint 2, .*nmi_entry'
 check "and names the interrupted routine" has "$scratch/gdb.log" '^0x[0-9a-f]+:\s+0x[0-9a-f]+ <[a-z]'

@@ -56,10 +56,11 @@ check "and every check of the plan" lava_has_every_check
 check "and the verdict" has "$scratch/default.lava" '^verdict pass$'
 check "in a run that was cut off it finds no end" lava_misses_the_end
 
-check "make run fails on a defect" exits 2 make_run defect CPU=zen4 FAULT=DEFECT ARGS='check --only op,strmst'
+check "make run fails on a defect" exits 2 make_run defect CPU=zen4 FAULT=load_stuck_0 \
+    ARGS='check --only op.load,op.rmw,strmst.only --waive op.rmw'
 lava_results defect
-check "the monitor sees the failed check" has "$scratch/defect.lava" '^op\.[^ ]+ fail$'
-check "and the skipped ones" has "$scratch/defect.lava" '^strmst\.[^ ]+ skip$'
+check "the monitor sees the failed check" has "$scratch/defect.lava" '^op.load fail$'
+check "and the waived and the skipped one" has_count "$scratch/defect.lava" 2 '^(op.rmw|strmst.only) skip$'
 check "and the failed verdict" has "$scratch/defect.lava" '^verdict fail$'
 
 # shellcheck disable=SC2016 # nothing is to expand it
