@@ -79,10 +79,9 @@ static void read_by_kind(struct source *source, struct input *input)
             return;
         }
     }
-    source->is_capture = input_starts_with(input, "PERFILE2");
     if (!input->head_bytes) {
         source_refuse(source, "is empty");
-    } else if (source->is_capture) {
+    } else if (input_starts_with(input, "PERFILE2")) {
         capture_read(source, input);
     } else {
         log_read(source, input);
@@ -113,7 +112,7 @@ bool source_read(struct source *source)
 bool source_read_log(struct source *source)
 {
     if (source_read(source) && !source->boots.first) {
-        source_refuse(source, "holds records but no log, so it has no results; use decode or convert");
+        source_refuse(source, "is a perf.data and no log, so it has no results; use decode or convert");
     }
     return !source->refused;
 }

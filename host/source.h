@@ -40,7 +40,7 @@ struct source {
     /* The caller fills these in, and zeroes the rest. Records are passed on as they are read, and never kept. */
     const char *path;
     struct hints hints;
-    void (*take)(void *context, const struct record *record); /* may be NULL */
+    void (*take)(void *context, const struct record *record); /* NULL to read only results */
     void *context;
 
     const char *name;
@@ -48,7 +48,6 @@ struct source {
     LIST_OF(boot) boots;
     uint64_t record_count;
     uint64_t problem_count;
-    bool is_capture;
     bool refused; /* reading stopped, and nothing should be made of it */
 };
 

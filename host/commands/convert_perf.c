@@ -1,5 +1,6 @@
 /* A log's records as a perf.data file, through the writer that the probe uses. */
 #include "host/commands/convert.h"
+#include "host/io/sink.h"
 #include "lib/base/text.h"
 #include "lib/format/perf_writer.h"
 
@@ -8,12 +9,6 @@ struct perf_state {
     unsigned checked_number; /* of the last recording that was compared with it */
     struct perf_writer writer;
 };
-
-/* A failure stays in the stream's error flag, and is reported when the output is closed. */
-static bool write_at(void *context, uint64_t offset, const void *data, size_t bytes)
-{
-    return fseeko(context, (off_t)offset, SEEK_SET) == 0 && fwrite(data, 1, bytes, context) == bytes;
-}
 
 static bool same_event(const struct ibs_event *a, const struct ibs_event *b)
 {
@@ -37,7 +32,7 @@ static void begin(struct conversion *conversion, const struct record *record)
     struct perf_state *state = conversion->state = pool_take(pool, sizeof *state);
     state->recording = *record->recording;
     state->recording.command = pool_copy(pool, record->recording->command);
-    perf_writer_begin(&state->writer, (struct sink){write_at, conversion->file}, &state->recording);
+    perf_writer_begin(&state->writer, (struct sink){stream_write_at, conversion->file}, &state->recording);
 }
 
 static bool can_convert(struct source *source, const struct record *record)
@@ -72,6 +67,7 @@ static void add(struct conversion *conversion, const struct record *record)
     perf_writer_add(&state->writer, record->cpu, record->unit, &record->sample);
 }
 
+/* A failed write is reported when the output is closed. */
 static void end(struct conversion *conversion)
 {
     struct perf_state *state = conversion->state;

@@ -20,7 +20,7 @@ static const char *const mark_signs[MARK_COUNT] = {
 
 static void put_trouble(FILE *file, const struct check *check, unsigned page_number, unsigned step_number)
 {
-    static const char *const keys[] = {"claim",  "expected", "observed", "where",  "cpus", "odd",
+    static const char *const keys[] = {"claim",  "expected", "observed", "where",  "cpus",
                                        "rounds", "suspect",  "rerun",    "record", NULL};
     markup(file, "<article id=\"b%u-%u-%s\" class=\"trouble %s\"><h4><span class=\"badge %s\">%s</span> %s</h4>\n",
            page_number, step_number, check->id, mark_name(check->mark), mark_name(check->mark), mark_name(check->mark),
@@ -29,7 +29,7 @@ static void put_trouble(FILE *file, const struct check *check, unsigned page_num
         fputs("<p>It began, and the log has no result for it.</p>\n", file);
     }
     html_fact_rows(file, &check->facts, keys);
-    html_fact_lines(file, &check->facts, "perf");
+    html_record(file, &check->facts);
     fputs("</article>\n", file);
 }
 
@@ -48,7 +48,7 @@ void html_failures(FILE *file, const struct boot *boot, unsigned page_number)
             markup(file, "<article class=\"trouble fail\"><h4><span class=\"badge fail\">fail</span> %s</h4>\n",
                    step->command);
             html_fact_rows(file, &step->facts, (const char *const[]){"cpus", NULL});
-            html_fact_lines(file, &step->facts, "perf");
+            html_record(file, &step->facts);
             fputs("</article>\n", file);
         }
     }

@@ -5,7 +5,7 @@
 /* These keys have a line for each item; under the others, a further line goes on with the same sentence. */
 static bool is_list(const char *key)
 {
-    static const char *const lists[] = {"odd", "cpus", "event", "note", "warning", "rate", "fault", "problem", "saved"};
+    static const char *const lists[] = {"cpus", "event", "note", "warning", "rate", "fault", "problem", "saved"};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (text_equal(key, lists[i])) {
             return true;
@@ -46,4 +46,16 @@ void html_fact_lines(FILE *file, const struct facts *facts, const char *key)
         put_values(file, facts, key, "\n");
         fputs("</pre>\n", file);
     }
+}
+
+void html_record(FILE *file, const struct facts *facts)
+{
+    fputs("<dl class=\"registers\">", file);
+    foreach (fact, fact, *facts) {
+        if (text_equal(fact->key, "perf")) {
+            int label_length = (int)strcspn(fact->value, "\t");
+            markup(file, "<dt>%.*s</dt><dd>%s</dd>\n", label_length, fact->value, fact->value + label_length + 1);
+        }
+    }
+    fputs("</dl>\n", file);
 }

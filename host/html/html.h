@@ -19,3 +19,6 @@ void html_fact_rows(FILE *file, const struct facts *facts, const char *const *ke
 
 /* facts.c: the lines under `key`, as they were printed. */
 void html_fact_lines(FILE *file, const struct facts *facts, const char *key);
+
+/* facts.c: the record among `facts`, in perf's lines. */
+void html_record(FILE *file, const struct facts *facts);

@@ -94,7 +94,7 @@ static void put_commands(FILE *file, const struct boot *boot)
     foreach (step, step, boot->steps) {
         fputs("<tr><td>", file);
         put_badge(file, step->has_result ? verdict_status(step->verdict) : STATUS_UNREADABLE, step_word(step));
-        markup(file, "</td><td><code>%s</code> %s", step->command, step->detail);
+        markup(file, "</td><td><code>%s</code> <small>%s</small>", step->command, step->detail);
         if (*step->cause && !text_equal(step->cause, boot->cause)) {
             markup(file, "<br>%s", step->cause);
         }
@@ -139,9 +139,11 @@ static void put_boot(FILE *file, const struct source *source, const struct boot 
     unsigned step_number = 0;
     markup(file, "<section id=\"b%u\">\n", page_number);
     put_summary(file, source, boot);
-    html_failures(file, boot, page_number);
     foreach (step, step, boot->steps) {
         html_grid(file, step, page_number, ++step_number);
+    }
+    html_failures(file, boot, page_number);
+    foreach (step, step, boot->steps) {
         html_census(file, step);
     }
     foreach (step, step, boot->steps) {

@@ -157,6 +157,7 @@ void log_read(struct source *source, struct input *input)
     if (source->hints.boot > reader.parser.boot_count) {
         source_refuse(source, "has no boot %u; it holds %u", source->hints.boot, reader.parser.boot_count);
     } else if (!source->boots.first && !source->record_count && !source->problem_count) {
-        source_refuse(source, "has no `ibsprobe: begin` line and no `label: hex` line, and is not a perf.data file");
+        source_refuse(source, "has no `ibsprobe: begin` line%s",
+                      source->take ? " and no `label: hex` line, and is not a perf.data" : "");
     }
 }

@@ -273,7 +273,9 @@ void parser_take(struct parser *parser, const char *text)
     if (parser->skipping) {
         parser->skipping = !line_is_verdict(text);
     } else if (!parser->boot) {
-        perf_lines_take_loose(parser, text);
+        if (parser->source->take) {
+            perf_lines_take_loose(parser, text);
+        }
     } else if (is_garbled(text)) {
         parser_damage(parser, "the line holds bytes that the probe does not print");
     } else if (line_is_ours(text)) {

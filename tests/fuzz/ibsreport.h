@@ -26,7 +26,8 @@ static inline const char *fuzz_file(const uint8_t *data, size_t size)
 static inline enum status fuzz_run(bool (*run)(const struct options *, FILE *, enum status *), const char *path,
                                    const char *format, char **text)
 {
-    struct options options = {.inputs = {path, path}, .input_count = 1, .format = format, .verbose = true};
+    struct options options = {
+        .inputs = {path, path}, .input_count = 1, .output = "-", .format = format, .verbose = true};
     enum status status = STATUS_PASS;
     size_t bytes;
     FILE *file = open_memstream(text, &bytes);

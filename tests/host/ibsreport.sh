@@ -85,7 +85,7 @@ junit_counts() {
 page_is_whole() {
     report 1 html "$PASS_LOG" "$FAIL_LOG" && has "$out" '<title>ibsprobe: FAIL' && has "$out" 'cpu 5: fail' &&
         has "$out" 'class="census"' && has "$out" 'memory level' && has "$out" 'Latency, load' &&
-        has "$out" '^ibs_op_data2:' && lacks "$out" '<script|src=|href="[^#]|url\('
+        has "$out" 'ibs_op_data2:.*StrmSt 0' && lacks "$out" '<script|src=|href="[^#]|url\('
 }
 
 page_of_512_cpus() {

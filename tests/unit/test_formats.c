@@ -1,4 +1,5 @@
 /* What the writers write, ibsreport reads back; and it reads the samples of perf.data files laid out in other ways. */
+#include "host/io/sink.h"
 #include "host/source.h"
 #include "lib/base/random.h"
 #include "lib/decode/level.h"
@@ -54,8 +55,7 @@ static int close_file(void **state __attribute__((unused)))
 
 static bool write_at(void *context, uint64_t offset, const void *data, size_t bytes)
 {
-    return write_count++ < writes_allowed && fseeko(context, (off_t)offset, SEEK_SET) == 0 &&
-           fwrite(data, 1, bytes, context) == bytes;
+    return write_count++ < writes_allowed && stream_write_at(context, offset, data, bytes);
 }
 
 static void write_text(void *context, const char *text, size_t length)

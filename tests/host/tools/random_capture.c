@@ -1,4 +1,5 @@
 /* Writes a perf.data of seeded random records: op and fetch by turns, or only op. */
+#include "host/io/sink.h"
 #include "lib/base/random.h"
 #include "lib/format/perf_writer.h"
 
@@ -16,11 +17,6 @@ enum argument {
     ARGUMENT_COUNT,
     ARGUMENT_ONLY_OP,
 };
-
-static bool write_at(void *context, uint64_t offset, const void *data, size_t bytes)
-{
-    return fseeko(context, (off_t)offset, SEEK_SET) == 0 && fwrite(data, 1, bytes, context) == bytes;
-}
 
 /* Some are sparse or zero, so that short numbers and absent addresses occur. */
 static uint64_t random_register(uint64_t *seed)
@@ -61,7 +57,7 @@ int main(int argc, char **argv)
     };
     uint64_t seed = recording.cpu.signature;
     uint64_t count = strtoul(argv[ARGUMENT_COUNT], NULL, 0);
-    perf_writer_begin(&writer, (struct sink){write_at, file}, &recording);
+    perf_writer_begin(&writer, (struct sink){stream_write_at, file}, &recording);
     for (uint64_t i = 0; i < count; i++) {
         enum ibs_unit unit = argc > ARGUMENT_ONLY_OP ? UNIT_OP : i % UNIT_COUNT;
         struct sample sample = random_sample(&seed, unit, i + 1);
