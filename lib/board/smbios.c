@@ -63,7 +63,7 @@ static struct extent find_table(const struct physical_memory *memory, uint64_t e
 /* The size of the structure that starts `rest`, up to the two zeros that end its strings. 0 if it is damaged. */
 static size_t structure_bytes(struct extent rest)
 {
-    if (!rest.start || rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
+    if (rest.bytes < HEADER_BYTES || rest.start[FIELD_LENGTH] < HEADER_BYTES) {
         return 0;
     }
     for (size_t last = rest.start[FIELD_LENGTH] + 1U; last < rest.bytes; last++) {
@@ -76,7 +76,11 @@ static size_t structure_bytes(struct extent rest)
 
 static struct extent find_structure(struct extent rest, uint8_t type)
 {
-    for (size_t bytes; (bytes = structure_bytes(rest)) && rest.start[FIELD_TYPE] != TYPE_END;) {
+    while (rest.start) {
+        size_t bytes = structure_bytes(rest);
+        if (!bytes || rest.start[FIELD_TYPE] == TYPE_END) {
+            break;
+        }
         if (rest.start[FIELD_TYPE] == type) {
             return (struct extent){rest.start, bytes};
         }
