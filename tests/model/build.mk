@@ -1,7 +1,7 @@
 # The IBS model (a resident UEFI driver) and the two programs that go with it. docs/model.md describes them.
 
 MODEL_COMPILE := $(CC) $(EFI_CFLAGS)
-MODEL_RUNTIME := lib/base/out.c lib/base/text.c efi/runtime.c
+MODEL_RUNTIME := $(addprefix lib/base/,out.c outcome.c parse.c text.c) efi/runtime.c
 MODEL_SOURCES := $(filter-out tests/model/programs/%,$(filter tests/model/%,$(SOURCES)))
 $(eval $(call flavour,model,MODEL_COMPILE))
 

@@ -6,9 +6,6 @@
 #define UART_LINE_STATUS 0x3FD
 #define UART_READY       BIT(5)
 
-#define ACPI_CONTROL_PORT 0x604 /* where OVMF puts it on q35 */
-#define ACPI_POWER_OFF 0x2000
-
 #define MISUSES_SHOWN 8 /* a handler can repeat one thousands of times */
 
 struct counters counters;

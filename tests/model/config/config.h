@@ -1,6 +1,7 @@
 /* Which CPU the model plays, and what is wrong with it. */
 #pragma once
 
+#include "lib/base/parse.h"
 #include "tests/model/cpu.h"
 
 /* profiles.c */
@@ -59,7 +60,7 @@ struct config {
     uint64_t random_state;
     uint64_t cpu_with_fault;
     uint64_t op_cycles, free_kib, watchdog_seconds;
-    bool log_writes;
+    bool log_writes, log_at_poweroff;
     bool faults[FAULT_COUNT];
     uint64_t fault_bits[EFFECT_COUNT][IBS_REG_COUNT];
 };
@@ -67,7 +68,7 @@ struct config {
 extern struct config config;
 
 /* Returns false for an unknown name. */
-bool fault_turn_on(struct config *into, const char *name);
+bool fault_turn_on(struct config *into, struct span name);
 
 static inline bool is_afflicted(const struct cpu *cpu)
 {
@@ -98,8 +99,5 @@ bool one_in(uint64_t odds);
 
 /* options.c */
 
-/* Cuts the next word off `*text`, in place. Returns NULL at the end. */
-char *next_word(char **text, char separator);
-
 /* Sets every option, from `words` or to its default. A bad word prints an error and changes nothing. */
-bool options_apply(char *words);
+bool options_apply(struct span words);

@@ -1,4 +1,3 @@
-#include "lib/base/text.h"
 #include "tests/model/config/config.h"
 
 static const struct {
@@ -11,10 +10,10 @@ static const struct {
 #include "tests/model/faults/all.def"
 };
 
-bool fault_turn_on(struct config *into, const char *name)
+bool fault_turn_on(struct config *into, struct span name)
 {
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
-        if (text_equal(name, switches[fault].name)) {
+        if (span_is(name, switches[fault].name)) {
             into->faults[fault] = true;
             into->fault_bits[switches[fault].effect][switches[fault].reg] |= switches[fault].bits;
             return true;

@@ -1,5 +1,4 @@
 /* The driver's entry, and the control protocol behind modelctl. */
-#include "lib/base/text.h"
 #include "tests/model/config/config.h"
 #include "tests/model/firmware/firmware.h"
 #include "tests/model/hv/hv.h"
@@ -9,7 +8,8 @@
 #define COMMAND_BYTES 2048
 
 struct command {
-    char text[COMMAND_BYTES], *words;
+    char text[COMMAND_BYTES];
+    struct span words;
     bool accepted;
 };
 
@@ -38,16 +38,17 @@ static bool read_command(EFI_HANDLE program, struct command *command)
     for (size_t i = 0; i < length; i++)
         command->text[i] = (char)((const CHAR16 *)image->LoadOptions)[i];
     command->text[length] = '\0';
-    command->words = command->text;
+    command->words = span_of(command->text);
     return true;
 }
 
-static bool configure(char *words)
+static bool configure(struct span words)
 {
     if (!options_apply(words))
         return false;
     counters = (struct counters){0};
     memory_read_mtrrs();
+    hv_intercept_port(ACPI_CONTROL_PORT, config.log_at_poweroff);
     pci_reset();
     mishap_reset();
     for (struct cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
@@ -78,8 +79,8 @@ static EFI_STATUS EFIAPI run_control(EFI_HANDLE program)
     struct command command;
     if (!read_command(program, &command))
         return EFI_INVALID_PARAMETER;
-    next_word(&command.words, ' '); /* the program's name */
-    if (text_equal(command.words, "report")) {
+    span_cut(&command.words, ' '); /* the program's name */
+    if (span_is(command.words, "report")) {
         hv_call(report_in_model, &at_reset);
         return EFI_SUCCESS;
     }

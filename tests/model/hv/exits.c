@@ -71,6 +71,8 @@ static bool exit_io(struct cpu *cpu)
     unsigned bytes = (unsigned)field_get(info, IO_BYTES);
     uint64_t mask = BIT(8 * bytes) - 1;
     uint64_t *rax = &cpu->gprs[RAX];
+    if (port == ACPI_CONTROL_PORT && !(info & IO_IS_IN) && (*rax & ACPI_POWER_OFF))
+        log_counters();
     if (info & IO_IS_IN)
         *rax = (bytes == sizeof(uint32_t) ? 0 : *rax & ~mask) | (pci_in(cpu, port, bytes) & mask);
     else

@@ -43,7 +43,7 @@ static uint64_t describe_rip(const struct cpu *cpu, struct sample *sample)
 
 void op_describe(const struct cpu *cpu, struct sample *sample)
 {
-    if (has_fault(cpu, vary))
+    if (has_fault(cpu, vary) && one_in(2))
         invent_memory_op(cpu, sample);
     else
         op_describe_memory(cpu, sample);

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# For scripts that boot Linux on the model. It includes the QEMU harness.
+# shellcheck source=tests/harness/qemu.sh
+source tests/harness/qemu.sh
+
+BOOT_SECONDS=600
+DISK_MIB=160
+
+# The HPET is the model's. The rest saves time, or quiets alarms that a CPU of 16 MIPS would set off.
+KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
+KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0'
+
+# boot_linux NAME MODEL_OPTIONS EVENTS [SHELL_COMMAND]: runs the command, and then Linux, which records the events
+# that init.sh knows. The folder $scratch/NAME then has the console as log, dmesg, and EVENT.data for each.
+boot_linux() {
+    local folder=$scratch/$1
+    local disk=$folder/disk.img
+    mkdir -p "$folder"
+    truncate --size ${DISK_MIB}M "$disk"
+    mformat -F -i "$disk" ::
+    mcopy -i "$disk" "$BUILD"/{ibsprobe.efi,modelctl.efi,linux/initrd} ::
+    mcopy -i "$disk" "$BUILD/linux/vmlinuz" ::linux.efi
+    printf '%s\r\n' '@echo -off' fs0: "${4-}" "linux.efi $KERNEL_OPTIONS EVENTS=$3" 'reset -s' |
+        mcopy -i "$disk" - ::startup.nsh
+
+    shell_start "$folder/log" --disk "$disk" --memory 1G --model "$2" --qemu -serial --qemu "file:$folder/results.tgz"
+    boot_wait
+    rm "$disk"
+    tar -xz -C "$folder" -f "$folder/results.tgz"
+}
+
+# ran_cleanly NAME: Linux found IBS, and neither it nor the model complained.
+ran_cleanly() {
+    local folder=$scratch/$1
+    has "$folder/log" '^linux: done' &&
+        has "$folder/dmesg" 'perf: AMD IBS detected' &&
+        lacks "$folder/dmesg" 'NMI received|Dazed and confused|Firmware Bug|unchecked MSR|WARNING:|BUG:|Oops' &&
+        lacks "$folder/log" "^model: (misuse|error)|perf's status is [^0]"
+}
+
+# columns CAPTURE NAME...: those columns of each sample, as ibsreport reads them.
+columns() {
+    "$BUILD/ibsreport" convert "$1" --format csv | awk -F, -v names="${*:2}" '
+        { sub(/\r$/, "") }
+        NR == 1 { count = split(names, wanted, " "); for (i = 1; i <= NF; i++) column[$i] = i; next }
+        { for (i = 1; i <= count; i++) printf "%s%s", $column[wanted[i]], i < count ? " " : "\n" }'
+}
+
+# has_samples CAPTURE LABEL [TEXT]: perf itself decodes enough LABEL lines, and each of them holds TEXT.
+has_samples() {
+    local least=20 lines all
+    lines=$(perf report -D -i "$1" 2>/dev/null | grep -a "^$2:")
+    all=$(grep -c . <<<"$lines")
+    ((all >= least)) || fail "$all samples in $1, which is under $least" || return
+    ! grep -v -m 3 -e "${3-}" <<<"$lines" || fail "those lack '${3-}'"
+}
