@@ -21,4 +21,6 @@ $(BUILD)/model.efi: $(BUILD)/model.elf $(ELF_TO_PE)
 $(BUILD)/modelctl.efi $(BUILD)/model-selftest.efi: %.efi: %.elf $(ELF_TO_PE)
 	$(call step,PE) $(ELF_TO_PE) $< $@
 
+qemu-test-files: $(BUILD)/model-selftest.efi
+
 $(BUILD)/unit/test_model_decode: $(call objects,unit,tests/model/core/decode.c tests/model/core/opcodes.c)

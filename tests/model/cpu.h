@@ -13,18 +13,22 @@
 #define EXTENDED_LVTS    4
 #define NMIS_IN_FLIGHT   4
 
-enum unit_id { UNIT_FETCH, UNIT_OP, UNIT_COUNT };
+enum unit_id {
+    UNIT_FETCH,
+    UNIT_OP,
+    UNIT_COUNT
+};
 
 struct unit {
-    uint64_t position;     /* the counter, in 1/COUNT_SCALE counts */
-    uint64_t written_ctl;  /* what software asked for, whatever a defect made of it */
-    uint64_t written_ctl2; /* likewise */
+    uint64_t position;                /* the counter, in 1/COUNT_SCALE counts */
+    uint64_t written_ctl;             /* what software asked for, whatever a defect made of it */
+    uint64_t written_ctl2;            /* likewise */
     uint64_t sticky_ctl, sticky_ctl2; /* the last values that turned a filter on */
-    uint64_t fused_rip;    /* of the compare that handed its tag on to a branch */
-    bool stalled;   /* a defect has stopped the counter */
-    bool lingering; /* an item was tagged just as En was cleared */
-    bool must_wrap; /* the counter was not reloaded, so it is already past the period */
-    bool unread;    /* software has not yet looked at the sample */
+    uint64_t fused_rip;               /* of the compare that handed its tag on to a branch */
+    bool stalled;                     /* a defect has stopped the counter */
+    bool lingering;                   /* an item was tagged just as En was cleared */
+    bool must_wrap;                   /* the counter was not reloaded, so it is already past the period */
+    bool unread;                      /* software has not yet looked at the sample */
 };
 
 struct ibs {

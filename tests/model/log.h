@@ -7,7 +7,7 @@
 #define LOG_LINE_BYTES 512
 
 #define ACPI_CONTROL_PORT 0x604 /* where OVMF puts it on q35 */
-#define ACPI_POWER_OFF 0x2000
+#define ACPI_POWER_OFF    0x2000
 
 struct counters {
     uint64_t tags, rejected;

@@ -38,7 +38,17 @@ enum vector {
 };
 
 /* In the order of their encoding. */
-enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, GPR_COUNT = 16 };
+enum gpr {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    GPR_COUNT = 16
+};
 
 struct __attribute__((packed)) table_register {
     uint16_t limit;

@@ -49,7 +49,17 @@ enum fault {
     FAULT_COUNT
 };
 
-enum effect { BY_NAME, STUCK_AT_0, STUCK_AT_1, FLIPPED, SWAPPED, STALE, DROPS_WRITES, RAISES_GP, EFFECT_COUNT };
+enum effect {
+    BY_NAME,
+    STUCK_AT_0,
+    STUCK_AT_1,
+    FLIPPED,
+    SWAPPED,
+    STALE,
+    DROPS_WRITES,
+    RAISES_GP,
+    EFFECT_COUNT
+};
 
 #define EVERY_CPU UINT64_MAX
 

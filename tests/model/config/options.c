@@ -49,12 +49,9 @@ static bool set_option(struct config *into, struct span value, struct outcome *o
         const char *key;
         uint64_t *number, most;
     } numbers[] = {
-        {"seed", &into->random_state, UINT64_MAX},
-        {"caps", &into->caps, UINT32_MAX},
-        {"stepping", &into->stepping, LAST_STEPPING},
-        {"cpu_with_fault", &into->cpu_with_fault, cpu_count - 1},
-        {"op_cycles", &into->op_cycles, UINT8_MAX},
-        {"free_kib", &into->free_kib, UINT32_MAX},
+        {"seed", &into->random_state, UINT64_MAX},         {"caps", &into->caps, UINT32_MAX},
+        {"stepping", &into->stepping, LAST_STEPPING},      {"cpu_with_fault", &into->cpu_with_fault, cpu_count - 1},
+        {"op_cycles", &into->op_cycles, UINT8_MAX},        {"free_kib", &into->free_kib, UINT32_MAX},
         {"watchdog", &into->watchdog_seconds, UINT16_MAX},
     };
     struct choice key = {.word = span_cut(&value, '=')};

@@ -79,8 +79,17 @@ void mishap_strike(struct cpu *cpu);
 
 /* memory.c */
 
-enum memory_type { TYPE_UC = 0, TYPE_WC = 1, TYPE_WB = 6, TYPE_UC_MINUS = 7 };
-enum page_size { PAGE_4K, PAGE_2M, PAGE_1G };
+enum memory_type {
+    TYPE_UC = 0,
+    TYPE_WC = 1,
+    TYPE_WB = 6,
+    TYPE_UC_MINUS = 7
+};
+enum page_size {
+    PAGE_4K,
+    PAGE_2M,
+    PAGE_1G
+};
 
 struct mapping {
     bool present;
@@ -100,14 +109,23 @@ bool memory_is_device(uint64_t physical);
 /* Returns how many bytes were mapped. */
 size_t memory_read(const struct cpu *cpu, uint64_t address, uint8_t *to, size_t bytes);
 
-enum distance { LOCAL, OTHER_NODE, OTHER_SOCKET };
+enum distance {
+    LOCAL,
+    OTHER_NODE,
+    OTHER_SOCKET
+};
 
 void memory_add_node_range(uint64_t base, uint64_t bytes, uint32_t node);
 enum distance memory_distance(const struct cpu *cpu, uint64_t physical);
 
 /* history.c and locality.c */
 
-enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_MEMORY };
+enum level {
+    LEVEL_L1,
+    LEVEL_L2,
+    LEVEL_L3,
+    LEVEL_MEMORY
+};
 
 /* Where an access was served. The TLB has two levels, so its LEVEL_MEMORY is a page walk. */
 struct service {

@@ -32,7 +32,12 @@ enum byte {
 #define VEX_256     BIT(2)
 #define VEX_PREFIX  BITS(1, 0)
 
-enum { MOD_NO_DISPLACEMENT, MOD_DISPLACEMENT_8, MOD_DISPLACEMENT_32, MOD_REGISTER };
+enum {
+    MOD_NO_DISPLACEMENT,
+    MOD_DISPLACEMENT_8,
+    MOD_DISPLACEMENT_32,
+    MOD_REGISTER
+};
 
 #define NEEDS_MEMORY (LOADS | STORES | LOCKED | PREFETCHES | FLUSHES_LINE | FLUSHES_PAGE)
 
@@ -162,8 +167,8 @@ static void address_at(struct instruction *out, int base, int64_t displacement)
 
 static void take_operand(struct decoder *d, enum operand operand)
 {
-    static const int implied_base[] = {[MODRM_AT_RDI] = RDI, [MODRM_AT_RAX] = RAX, [POP] = RSP,
-                                       [AT_RBP] = RBP,       [AT_RSI] = RSI,       [AT_RDI] = RDI};
+    static const int implied_base[] = {
+        [MODRM_AT_RDI] = RDI, [MODRM_AT_RAX] = RAX, [POP] = RSP, [AT_RBP] = RBP, [AT_RSI] = RSI, [AT_RDI] = RDI};
     struct instruction *out = d->out;
     int reg = register_number(d, peek(d), MODRM_REG, REX_R);
     bool names_memory = operand >= MODRM && operand <= MODRM_AT_REG && take_modrm(d);

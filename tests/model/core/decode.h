@@ -41,7 +41,11 @@ enum streaming_form {
     DIRECT_STORE, /* MOVDIRI, MOVDIR64B and CLZERO */
 };
 
-enum segment_override { SEGMENT_FLAT, SEGMENT_FS, SEGMENT_GS };
+enum segment_override {
+    SEGMENT_FLAT,
+    SEGMENT_FS,
+    SEGMENT_GS
+};
 
 struct instruction {
     unsigned length;

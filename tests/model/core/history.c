@@ -22,7 +22,12 @@
 static const unsigned load_cost[] = {[LEVEL_L1] = 0, [LEVEL_L2] = 4, [LEVEL_L3] = 12, [LEVEL_MEMORY] = 30};
 
 /* A two-bit counter predicts a conditional branch. */
-enum { STRONGLY_NOT_TAKEN, WEAKLY_NOT_TAKEN, WEAKLY_TAKEN, STRONGLY_TAKEN };
+enum {
+    STRONGLY_NOT_TAKEN,
+    WEAKLY_NOT_TAKEN,
+    WEAKLY_TAKEN,
+    STRONGLY_TAKEN
+};
 
 struct site {
     uint64_t rip, epoch;
@@ -129,8 +134,10 @@ static struct site *find_site(const struct retired *op)
 {
     struct site *site = &sites[op->rip % SITES];
     if (site->rip != op->rip || site->epoch != epoch)
-        *site = (struct site){
-            .rip = op->rip, .epoch = epoch, .target = op->next_rip, .bias = op->taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN};
+        *site = (struct site){.rip = op->rip,
+                              .epoch = epoch,
+                              .target = op->next_rip,
+                              .bias = op->taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN};
     return site;
 }
 

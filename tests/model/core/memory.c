@@ -9,7 +9,7 @@
 #define MSR_MTRR_BASE(n) (0x200u + 2 * (n))
 #define MSR_MTRR_MASK(n) (0x201u + 2 * (n))
 #define MSR_MTRR_DEFAULT 0x2FFu
-#define VARIABLE_MTRRS 8
+#define VARIABLE_MTRRS   8
 #define MTRR_VALID       BIT(11)
 #define TYPE_BITS        BITS(2, 0)
 

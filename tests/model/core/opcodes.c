@@ -7,10 +7,13 @@
 #define ONLY(prefix)    .prefixes = 1 << PREFIX_##prefix
 #define REGS(low, high) .regs = (uint8_t)BITS(high, low)
 
-#define ROW(from, to, where, ...) {.first = (from), .last = (to), .operand = where, .traits = __VA_ARGS__}
-#define ROW_0F(from, to, ...)     ROW(MAP_0F + (from), MAP_0F + (to), __VA_ARGS__)
-#define ROW_38(from, to, ...)     ROW(MAP_0F38 + (from), MAP_0F38 + (to), __VA_ARGS__)
-#define ROW_3A(from, to, ...)     ROW(MAP_0F3A + (from), MAP_0F3A + (to), __VA_ARGS__, .immediate = 1)
+#define ROW(from, to, where, ...)                                                                                      \
+    {                                                                                                                  \
+        .first = (from), .last = (to), .operand = where, .traits = __VA_ARGS__                                         \
+    }
+#define ROW_0F(from, to, ...) ROW(MAP_0F + (from), MAP_0F + (to), __VA_ARGS__)
+#define ROW_38(from, to, ...) ROW(MAP_0F38 + (from), MAP_0F38 + (to), __VA_ARGS__)
+#define ROW_3A(from, to, ...) ROW(MAP_0F3A + (from), MAP_0F3A + (to), __VA_ARGS__, .immediate = 1)
 
 /* ADD, OR, ADC, SBB, AND, SUB and XOR repeat one pattern of eight opcodes, and so does CMP after them. */
 #define FIRST_CMP     0x38

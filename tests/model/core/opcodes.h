@@ -4,14 +4,23 @@
 #include "tests/model/core/decode.h"
 
 /* An opcode is its last byte plus one of these. */
-enum { MAP_0F = 0x100, MAP_0F38 = 0x200, MAP_0F3A = 0x300 };
+enum {
+    MAP_0F = 0x100,
+    MAP_0F38 = 0x200,
+    MAP_0F3A = 0x300
+};
 
 #define MODRM_MOD BITS(7, 6)
 #define MODRM_REG BITS(5, 3)
 #define MODRM_RM  BITS(2, 0)
 
 /* The prefix that chooses among SSE forms, in the order in which VEX encodes it. */
-enum prefix { PREFIX_NONE, PREFIX_66, PREFIX_F3, PREFIX_F2 };
+enum prefix {
+    PREFIX_NONE,
+    PREFIX_66,
+    PREFIX_F3,
+    PREFIX_F2
+};
 
 /* Where the memory operand is. */
 enum operand {

@@ -6,7 +6,7 @@
 #include "tests/model/firmware/firmware.h"
 #include "tests/model/hv/hv.h"
 
-#define LOOK_EVERY 20000 /* instructions */
+#define LOOK_EVERY      20000 /* instructions */
 #define LONG_FILL_BYTES (64 * KIB)
 
 static EFI_FREE_PAGES firmware_free_pages;

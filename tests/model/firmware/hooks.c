@@ -5,8 +5,8 @@
 #include "tests/model/hv/hv.h"
 
 /* Disk drivers need some low memory, in pieces too small for a program. */
-#define DMA_HOLES      32
-#define DMA_HOLE_PAGES 17
+#define DMA_HOLES      128
+#define DMA_HOLE_PAGES 4
 
 #define SHORTEST_SLEEP_US 500
 

@@ -78,7 +78,8 @@ static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure 
     EFI_STATUS status = boot->CreateEvent(0, TPL_APPLICATION, NULL, NULL, &done);
     if (status != EFI_SUCCESS)
         return status;
-    status = run_visit(&(struct visit){.cpu = &cpus[index], .procedure = procedure, .argument = argument}, timeout_us, done);
+    status =
+        run_visit(&(struct visit){.cpu = &cpus[index], .procedure = procedure, .argument = argument}, timeout_us, done);
     boot->CloseEvent(done);
     return status;
 }

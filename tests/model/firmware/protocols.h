@@ -3,14 +3,26 @@
 
 #include <efi.h>
 
-#define MODEL_CONTROL_GUID {0x6f1b5c52, 0x9d0e, 0x4a47, {0x8b, 0x31, 0x2c, 0x7e, 0x51, 0xa4, 0x1b, 0x50}}
+#define MODEL_CONTROL_GUID                                                                                             \
+    {                                                                                                                  \
+        0x6f1b5c52, 0x9d0e, 0x4a47,                                                                                    \
+        {                                                                                                              \
+            0x8b, 0x31, 0x2c, 0x7e, 0x51, 0xa4, 0x1b, 0x50                                                             \
+        }                                                                                                              \
+    }
 
 struct model_control {
     /* Carries out the command line of `program`: `report`, or options. */
     EFI_STATUS(EFIAPI *run)(EFI_HANDLE program);
 };
 
-#define MP_SERVICES_GUID {0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}}
+#define MP_SERVICES_GUID                                                                                               \
+    {                                                                                                                  \
+        0x3fdda605, 0xa76e, 0x4f46,                                                                                    \
+        {                                                                                                              \
+            0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08                                                             \
+        }                                                                                                              \
+    }
 
 #define PROCESSOR_IS_BSP 1u
 

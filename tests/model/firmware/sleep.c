@@ -3,8 +3,8 @@
 #include "tests/model/hv/hv.h"
 
 #define SNOOZE_INSTRUCTIONS 100
-#define NS_PER_US 1000
-#define LONGEST_SLEEP_US (UINT64_MAX / NS_PER_US)
+#define NS_PER_US           1000
+#define LONGEST_SLEEP_US    (UINT64_MAX / NS_PER_US)
 
 /* The exit alone ends a HLT. The alarm goes on ringing, in case it rang just before one. */
 static void snooze(struct cpu *cpu)

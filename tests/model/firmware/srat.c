@@ -6,7 +6,10 @@
 #define RSDP_XSDT_OFFSET 24
 #define SRAT_RESERVED    12
 
-enum { AFFINITY_CPU, AFFINITY_MEMORY };
+enum {
+    AFFINITY_CPU,
+    AFFINITY_MEMORY
+};
 
 struct __attribute__((packed)) table {
     char signature[4];

@@ -22,9 +22,12 @@
 #define MSI_APIC_ID      BITS(19, 12)
 
 #define WAKE_DELAY_NS 5000000
-#define LONGEST_RUN BIT(26) /* instructions; well within the 32-bit comparator's reach */
+#define LONGEST_RUN   BIT(26) /* instructions; well within the 32-bit comparator's reach */
 
-enum { BOOT_CPU_TIMER, AP_TIMER };
+enum {
+    BOOT_CPU_TIMER,
+    AP_TIMER
+};
 
 struct run {
     struct vmcb *vmcb;

@@ -181,5 +181,5 @@ _Noreturn void hv_main(struct cpu *cpu)
 _Noreturn void hv_crashed(const uint64_t *frame)
 {
     log_fatal("the model faulted; its stack holds %lx %lx, and hv_main is at %lx", frame[0], frame[1],
-             (uint64_t)hv_main);
+              (uint64_t)hv_main);
 }

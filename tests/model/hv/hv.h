@@ -28,7 +28,11 @@ uint64_t paging_prepare(void);
 /* Returns a nested CR3 for this CPU: the identity map, less the APIC page. */
 uint64_t paging_nested_root(struct cpu *cpu);
 
-enum apic_view { APIC_HIDDEN, APIC_SHADOW_READ_ONLY, APIC_SHADOW };
+enum apic_view {
+    APIC_HIDDEN,
+    APIC_SHADOW_READ_ONLY,
+    APIC_SHADOW
+};
 void paging_show_apic(struct cpu *cpu, enum apic_view view);
 
 /* clock.c */

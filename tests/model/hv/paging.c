@@ -5,7 +5,12 @@
 #define MAPPED_TABLES 2 /* 1 TiB, because OVMF puts 64-bit BARs near the top of that */
 #define FULL_ACCESS   (PTE_PRESENT | PTE_WRITABLE | PTE_USER)
 
-enum { ROOT, GIB_PAGES, MIB_PAGES, KIB_PAGES };
+enum {
+    ROOT,
+    GIB_PAGES,
+    MIB_PAGES,
+    KIB_PAGES
+};
 
 static _Alignas(PAGE_BYTES) uint64_t root[TABLE_ENTRIES];
 static _Alignas(PAGE_BYTES) uint64_t gib_pages[MAPPED_TABLES][TABLE_ENTRIES];

@@ -9,7 +9,8 @@
 #define LEAST_HIT_CYCLES  4
 #define MOST_HIT_CYCLES   12
 
-#define MISS_BITS (FETCH_IC_MISS | FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS | FETCH_L2_MISS | FETCH_OC_MISS | FETCH_L3_MISS)
+#define MISS_BITS                                                                                                      \
+    (FETCH_IC_MISS | FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS | FETCH_L2_MISS | FETCH_OC_MISS | FETCH_L3_MISS)
 
 static uint64_t describe_misses(const struct cpu *cpu, struct service code)
 {

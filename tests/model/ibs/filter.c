@@ -5,7 +5,12 @@
 #define GOOD_SAMPLE_ODDS 4
 
 /* In the order of FILTER_DEFECTS in faults/defects.def. */
-enum flaw { IGNORED, INVERTED, STALLS, STICKY };
+enum flaw {
+    IGNORED,
+    INVERTED,
+    STALLS,
+    STICKY
+};
 
 struct filter {
     enum unit_id unit;
@@ -68,7 +73,11 @@ static bool has_flaw(const struct cpu *cpu, const struct filter *filter, enum fl
     return fault_is_on(cpu, (enum fault)((unsigned)filter->first_flaw + flaw));
 }
 
-enum ruling { OFF, PASSED, FAILED };
+enum ruling {
+    OFF,
+    PASSED,
+    FAILED
+};
 
 static enum ruling apply(struct cpu *cpu, const struct filter *filter, const struct sample *sample)
 {

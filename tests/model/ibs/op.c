@@ -4,10 +4,10 @@
 
 #define BRANCH_DETAILS (DATA_RETURN | DATA_TAKEN | DATA_MISPREDICTED)
 
-#define RIP_INVALID_ODDS  8
-#define MOST_WAIT_CYCLES  12
-#define SLOW_OP_CYCLES    30
-#define PIPELINE_CYCLES   6
+#define RIP_INVALID_ODDS 8
+#define MOST_WAIT_CYCLES 12
+#define SLOW_OP_CYCLES   30
+#define PIPELINE_CYCLES  6
 
 static uint64_t describe_branch(const struct cpu *cpu, struct sample *sample)
 {
@@ -22,7 +22,8 @@ static uint64_t describe_branch(const struct cpu *cpu, struct sample *sample)
 static uint64_t describe_timing(const struct cpu *cpu, const struct sample *sample)
 {
     uint64_t waiting = between(1, MOST_WAIT_CYCLES);
-    uint64_t working = PIPELINE_CYCLES + sample->latency + (sample->op->instruction->traits & SLOW ? SLOW_OP_CYCLES : 0);
+    uint64_t working =
+        PIPELINE_CYCLES + sample->latency + (sample->op->instruction->traits & SLOW ? SLOW_OP_CYCLES : 0);
     return latency_field(cpu, waiting, DATA_COMPLETE_TO_RETIRE) |
            latency_field(cpu, working + waiting, DATA_TAG_TO_RETIRE);
 }

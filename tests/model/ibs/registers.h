@@ -1,4 +1,5 @@
-/* The IBS registers, as the model's hardware has them. The probe has its own definitions, and neither uses the other's. */
+/* The IBS registers, as the model's hardware has them. The probe has its own definitions, and neither uses the other's.
+ */
 #pragma once
 
 #include "lib/base/bits.h"
@@ -73,17 +74,17 @@ enum ibs_register {
 #define FETCH_STATUS         (FETCH_LATENCY | BITS(56, 50) | FETCH_L2_MISS | FETCH_OC_MISS | FETCH_L3_MISS)
 
 /* OP_CTL */
-#define OP_MAX_COUNT       BITS(15, 0)
-#define OP_L3_MISS_ONLY    BIT(16)
-#define OP_ENABLE          BIT(17)
-#define OP_VALID           BIT(18)
-#define OP_COUNT_OPS       BIT(19)
-#define OP_MAX_COUNT_HIGH  BITS(26, 20)
-#define OP_COUNT           BITS(58, 32)
-#define OP_COUNT_HIGH      BITS(58, 52)
-#define OP_COUNT_RANDOM    BITS(38, 32)
-#define OP_LATENCY_LIMIT   BITS(62, 59)
-#define OP_LATENCY_FILTER  BIT(63)
+#define OP_MAX_COUNT      BITS(15, 0)
+#define OP_L3_MISS_ONLY   BIT(16)
+#define OP_ENABLE         BIT(17)
+#define OP_VALID          BIT(18)
+#define OP_COUNT_OPS      BIT(19)
+#define OP_MAX_COUNT_HIGH BITS(26, 20)
+#define OP_COUNT          BITS(58, 32)
+#define OP_COUNT_HIGH     BITS(58, 52)
+#define OP_COUNT_RANDOM   BITS(38, 32)
+#define OP_LATENCY_LIMIT  BITS(62, 59)
+#define OP_LATENCY_FILTER BIT(63)
 
 /* OP_DATA */
 #define DATA_COMPLETE_TO_RETIRE BITS(15, 0)
@@ -105,7 +106,13 @@ enum ibs_register {
 #define DATA2_STREAMING     BIT(8)
 #define DATA2_REMOTE_SOCKET BIT(9)
 
-enum data_source { SOURCE_NONE, SOURCE_L3, SOURCE_NODE_CACHE, SOURCE_DRAM, SOURCE_DEVICE = 7 };
+enum data_source {
+    SOURCE_NONE,
+    SOURCE_L3,
+    SOURCE_NODE_CACHE,
+    SOURCE_DRAM,
+    SOURCE_DEVICE = 7
+};
 
 /* OP_DATA3 */
 #define DATA3_LOAD           BIT(0)

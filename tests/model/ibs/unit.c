@@ -16,12 +16,11 @@
 #define ERRATUM_ODDS  128
 
 const struct unit_layout layouts[UNIT_COUNT] = {
-    [UNIT_FETCH] = {"fetch", FETCH_CTL, FETCH_CTL2, FETCH_LINEAR, FETCH_ENABLE, FETCH_VALID,
-                    FETCH_COUNT, FETCH_L3_MISS_ONLY, FETCH_CTL2_DROP_LOW, FETCH_CTL2_DROP_HIGH,
+    [UNIT_FETCH] = {"fetch", FETCH_CTL, FETCH_CTL2, FETCH_LINEAR, FETCH_ENABLE, FETCH_VALID, FETCH_COUNT,
+                    FETCH_L3_MISS_ONLY, FETCH_CTL2_DROP_LOW, FETCH_CTL2_DROP_HIGH,
                     BIT(FETCH_LINEAR) | BIT(FETCH_PHYSICAL) | BIT(FETCH_EXTENDED)},
-    [UNIT_OP] = {"op", OP_CTL, OP_CTL2, OP_RIP, OP_ENABLE, OP_VALID, OP_COUNT,
-                 OP_L3_MISS_ONLY, OP_CTL2_DROP_LOW, OP_CTL2_DROP_HIGH,
-                 BITS(DC_PHYSICAL, OP_RIP) | BIT(BRANCH_TARGET) | BIT(OP_DATA4)},
+    [UNIT_OP] = {"op", OP_CTL, OP_CTL2, OP_RIP, OP_ENABLE, OP_VALID, OP_COUNT, OP_L3_MISS_ONLY, OP_CTL2_DROP_LOW,
+                 OP_CTL2_DROP_HIGH, BITS(DC_PHYSICAL, OP_RIP) | BIT(BRANCH_TARGET) | BIT(OP_DATA4)},
 };
 
 bool unit_is_enabled(const struct cpu *cpu, enum unit_id unit)
@@ -125,8 +124,8 @@ static void hold_sample(struct cpu *cpu, const struct sample *sample)
     bool loses_val = has_fault(cpu, val_never_sets) || (has_fault(cpu, empty_nmi) && one_in(EMPTY_ODDS)) ||
                      (has_erratum(cpu, ERRATUM_1215) && one_in(ERRATUM_ODDS));
     if (!loses_val) {
-        uint64_t count = sample->unit == UNIT_OP ? random_bits() & OP_COUNT_RANDOM
-                                                 : field_make(*ctl & FETCH_MAX_COUNT, FETCH_COUNT);
+        uint64_t count =
+            sample->unit == UNIT_OP ? random_bits() & OP_COUNT_RANDOM : field_make(*ctl & FETCH_MAX_COUNT, FETCH_COUNT);
         *ctl = (*ctl & ~layout->count) | count | layout->valid;
         cpu->ibs->units[sample->unit].unread = true;
         counters.samples[sample->unit]++;

@@ -1,0 +1,57 @@
+#!/bin/bash
+# The model itself, driven by a program that is not the probe: exact counts, each kind of misuse, and its options.
+# shellcheck source=tests/harness/qemu.sh
+source tests/harness/qemu.sh
+
+disk=$scratch/disk.img log=$scratch/log
+
+# part NAME OPTIONS [ARGUMENT]: one run of the self-test.
+part() {
+    printf '%s\n' "echo part $1" "modelctl.efi $2" "selftest.efi ${3-}" "modelctl.efi report"
+}
+
+# shows NAME ERE...
+shows() {
+    local pattern
+    awk -v name="$1" '/^part / { inside = $2 == name } inside' "$log" >"$scratch/$1"
+    for pattern in "${@:2}"; do
+        has "$scratch/$1" "$pattern" || return
+    done
+}
+
+new_disk "$disk"
+put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
+{
+    part healthy ''
+    part doubled 'fault=period_doubled cpu_with_fault=1'
+    part stuck fault=strmst_stuck_0
+    part hang fault=ap_hangs_armed
+    part alone fault=no_mp_services,load_high
+    part short '' 1
+    part ungranted cpu=zen3 2
+    part armed '' 3
+    part unmasked '' 4
+    part erratum 'cpu=fam10h log=writes' 5
+    printf '%s\n' 'echo part options' 'modelctl.efi '{cpu=zen7,fault=nothing,sead=1,seed=x,seed}
+    part reset '' 6
+} | use_shell "$disk"
+shell_start "$log" --disk "$disk" --smp 2
+boot_wait
+
+check "1,000 periods on each of two CPUs give 2,000 NMIs" shows healthy ' nmis=2000 misuses=0 ' '^model: state intact'
+check "a handler of 13 instructions counts as 13" shows healthy ' instructions=13 msrs=2 max_instructions=13 '
+check "the filter keeps an 8-byte streaming store" shows healthy 'op val=1 rip=\+0 address=\+0 data2=100 data3=1060012$'
+check "a defect can be limited to one CPU" shows doubled ' nmis=1500 '
+check "a defect from the table spoils its bit" shows stuck 'op val=1 rip=\+0 address=\+0 data2=0 '
+check "an AP that hangs times out" shows hang 'ap status 8000000000000012' ' misuses=0 '
+check "MP Services can go, and a program can load high" shows alone 'no MP Services' 'loaded above 4 GiB'
+check "a period under the minimum is a misuse" shows short 'misuse on cpu 0: op period 128 is under the minimum'
+check "so is a bit that the CPU lacks" shows ungranted 'misuse on cpu 0: bits 10000 of MSR c0011033 are reserved'
+check "so is a unit left armed" shows armed 'misuse on cpu 0: the op unit was left armed' '^model: state changed'
+check "so is an LVT entry left unmasked" shows unmasked 'misuse on cpu 0: extended LVT 0 was left at 400'
+check "so is a stop in one write on Family 10h" shows erratum 'misuse on cpu 0: erratum 420'
+check "so is a reset with a unit armed" shows reset 'misuse on cpu 0: the op unit was left armed'
+check "writes can be logged" shows erratum '^model: write cpu 0 msr c0011033 00000000000a0100$'
+check "bad options are errors" shows options "error: unknown cpu 'zen7'" "error: unknown fault 'nothing'" \
+    "did you mean 'seed'" "error: .*seed.*'x'" "error: 'seed' is not KEY=VALUE"
+finish
