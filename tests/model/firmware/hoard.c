@@ -29,7 +29,8 @@ void hoard_take(uint64_t limit, unsigned holes, uint64_t hole_pages)
         const EFI_MEMORY_DESCRIPTOR *range = (const EFI_MEMORY_DESCRIPTOR *)(map + at);
         if (range->Type != EfiConventionalMemory || range->PhysicalStart >= limit)
             continue;
-        uint64_t base = range->PhysicalStart, pages = range->NumberOfPages;
+        uint64_t base = max_u64(range->PhysicalStart, PAGE_BYTES); /* the firmware keeps page 0 to itself */
+        uint64_t pages = range->NumberOfPages - (base - range->PhysicalStart) / PAGE_BYTES;
         for (; holes && base >= MIB && pages > hole_pages + 1; holes--, pages -= hole_pages + 1) {
             take(base, 1);
             base += (hole_pages + 1) * PAGE_BYTES;
