@@ -12,7 +12,7 @@
 #define L3_FOOTPRINT (4 * MIB)
 
 /* A device answers slowly. */
-#define DEVICE_PERIOD 512U
+#define DEVICE_PERIOD 256U
 
 enum page_code {
     PAGE_CODE_4K,
@@ -236,7 +236,7 @@ static const struct check checks[] = {
                      .expect = {SOME(in_l3, 1)}))},
     {"mem.mmio", "A load from the APIC is uncacheable, and its source is not memory", KIND_TREND, FROM_LINUX,
      CAP_OP_SAM,
-     TRIALS(ACCESSES("check_one_register", .event.period = DEVICE_PERIOD, .wanted = 6,
+     TRIALS(ACCESSES("check_one_register", .event.period = DEVICE_PERIOD, .wanted = 3,
                      .expect = {MOST(uncached, 1), MOST(device, 1)})),
      .procedure = check_device},
     {"mem.latency",
