@@ -2,8 +2,10 @@
 
 #include "lib/base/text.h"
 #include "lib/check/terms.h"
+#include "lib/ibs/filter.h"
 
-#define WANTED_USUALLY 16U
+#define WANTED_USUALLY    16U
+#define PROMISING_RECORDS 6U
 
 /* No more than one record in this many is put down to microcode that ran between two instructions. */
 #define ASSIST_RARITY 16U
@@ -101,6 +103,15 @@ uint64_t evidence_median(const struct evidence *evidence, const struct field *fi
         }
     }
     return low;
+}
+
+bool control_promises(const struct evidence *control, const struct ibs_event *event)
+{
+    size_t passing = 0;
+    for (size_t i = 0; i < control->count; i++) {
+        passing += filter_must_pass(&control->ibs, event, &control->samples[i]);
+    }
+    return event_is_filtered(event) && passing >= PROMISING_RECORDS;
 }
 
 const struct selector *trial_selector(const struct trial *trial)

@@ -74,5 +74,10 @@ size_t evidence_count(const struct evidence *evidence, const struct field *field
 /* The field's median over the chosen records in which it is valid; 0 if there are none. */
 uint64_t evidence_median(const struct evidence *evidence, const struct field *field);
 
+/* Whether the control has so many records which must pass the event's filter that the filter must pass some too. */
+bool control_promises(const struct evidence *control, const struct ibs_event *event);
+
+#define PROMISED_RECORDS 8U
+
 const struct selector *trial_selector(const struct trial *trial);
 unsigned trial_wanted(const struct trial *trial);

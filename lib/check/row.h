@@ -57,6 +57,7 @@ struct trial {
     bool count_cycles;
     bool polled;
     bool code_high;
+    bool both_halves; /* each call runs high or low, at random */
     enum page_size pages;
     enum memory_type memory;
     enum placement placement;
@@ -66,7 +67,7 @@ struct trial {
     const struct selector *chosen; /* the records that speak to the claim; NULL takes those at marked instructions */
     unsigned wanted;               /* of them; 0 asks for the usual number */
     unsigned periods;              /* a fixed budget of work, after which any number of records is enough */
-    bool follows_control;          /* likewise, with twice the work of the last trial that had no filter */
+    bool follows_control;          /* likewise, with the work set by the last trial that had no filter */
 
     struct expectation expect[EXPECTATIONS_MAX];
 

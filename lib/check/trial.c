@@ -20,6 +20,10 @@
 
 #define ROUND_RECORDS_MIN 8U
 
+/* Against the control's work. With the larger, a sound filter misses PROMISED_RECORDS once in a million tries. */
+#define CONTROL_WORK_FACTOR  2U
+#define PROMISED_WORK_FACTOR 32U
+
 /* Enough for check_scattered to touch nearly every line. */
 #define WARMING_OPS_PER_LINE 16U
 
@@ -88,18 +92,23 @@ uint64_t trial_budget(const struct evidence *evidence, const struct evidence *co
 {
     const struct trial *trial = evidence->trial;
     if (trial->follows_control) {
-        return 2 * control->done_ops;
+        return (control_promises(control, &evidence->event) ? PROMISED_WORK_FACTOR : CONTROL_WORK_FACTOR) *
+               control->done_ops;
     }
     uint64_t per_record = evidence->event.unit == UNIT_OP ? OP_BUDGET_PERIODS : FETCH_BUDGET_PERIODS;
     uint64_t periods = trial->periods ? trial->periods : per_record * trial_wanted(trial);
     return periods * evidence->event.period;
 }
 
-uint64_t trial_step(const struct cpu_ops *cpu, void *evidence, uint64_t ops)
+uint64_t trial_step(const struct cpu_ops *cpu, void *context, uint64_t ops)
 {
-    struct job *job = &((struct evidence *)evidence)->job;
+    struct evidence *evidence = context;
+    struct job *job = &evidence->job;
     uint64_t state = job->value;
     job->value = random_next(&state); /* so that no predictor learns a kernel's random branches */
+    if (evidence->trial->both_halves) {
+        job->code_high = job->value & 1;
+    }
     return step_job(cpu, job, ops);
 }
 

@@ -20,7 +20,7 @@ bool trial_sample(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t
                   struct outcome *outcome);
 
 /* A work_step whose context is the evidence: one call of its kernel. */
-uint64_t trial_step(const struct cpu_ops *cpu, void *evidence, uint64_t ops);
+uint64_t trial_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
 /* Runs the kernel for at least `ops` instructions. */
 void trial_work(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t ops);
