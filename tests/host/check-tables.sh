@@ -1,0 +1,22 @@
+#!/bin/bash
+# The defects, the checks and the generated pages agree with one another.
+# shellcheck source=tests/harness/tap.sh
+source tests/harness/tap.sh
+
+catches() {
+    awk -v column="$1" '!/^#/ { print $column }' tests/check/catches.txt | tr , '\n'
+}
+
+judging_checks() {
+    "$BUILD/check/print_table" | awk -F '\t' '$4 != "observation" { print $3 }'
+}
+
+check "every defect of the model has one row in catches.txt" \
+    diff <(tests/model/list-faults.sh defect | cut -f 2 | sort) <(catches 1 | sort)
+check "every rule and trend must fail on some defect" diff <(judging_checks | sort) <(catches 2 | sort -u)
+
+tests/check/write-docs.sh "$scratch"
+for page in checks.md detection.md; do
+    check "docs/$page is current (make check-docs)" diff "docs/$page" "$scratch/$page"
+done
+finish
