@@ -5,6 +5,7 @@
 /* With more CPUs than this, neighbours that agree share a cell, so that the page stays small and the odd one shows. */
 #define SINGLE_CELLS_MAX 32
 #define NARROW_CPUS_MAX  8 /* up to here, groups of checks stand side by side */
+#define WIDENED_RUNS_MAX 7 /* in a row of so few cells, even that of one CPU gets room for its sign */
 #define AXIS_LABELS      8
 
 /* The CPUs that any check of a command named. */
@@ -82,6 +83,15 @@ static void find_columns(const struct step *step, struct columns *columns)
     }
 }
 
+static unsigned count_runs(const uint8_t *marks, unsigned count)
+{
+    unsigned runs = 0;
+    for (unsigned first = 0; first < count; first = marks_run_end(marks, first, count)) {
+        runs++;
+    }
+    return runs;
+}
+
 static void put_cells(FILE *file, const struct check *check, const struct columns *columns)
 {
     uint8_t marks[CPUS_MAX];
@@ -94,14 +104,16 @@ static void put_cells(FILE *file, const struct check *check, const struct column
     for (unsigned column = 0; column < columns->count; column++) {
         marks[column] = marks[columns->cpus[column]];
     }
+    bool widened = columns->count > SINGLE_CELLS_MAX && count_runs(marks, columns->count) <= WIDENED_RUNS_MAX;
     for (unsigned first = 0, end; first < columns->count; first = end) {
         const char *name = mark_name(marks[first]);
         end = columns->count > SINGLE_CELLS_MAX ? marks_run_end(marks, first, columns->count) : first + 1;
-        markup(file, "<i class=\"%s\" style=\"flex:%u\" title=\"cpu %u", name, end - first, columns->cpus[first]);
+        markup(file, "<i class=\"%s%s\" style=\"flex:%u\" title=\"cpu %u", name, widened ? " wide" : "", end - first,
+               columns->cpus[first]);
         if (end - first > 1) {
             markup(file, "-%u", columns->cpus[end - 1]);
         }
-        bool has_room = (end - first) * SINGLE_CELLS_MAX >= columns->count;
+        bool has_room = widened || (end - first) * SINGLE_CELLS_MAX >= columns->count;
         markup(file, ": %s\">%s</i>", name, has_room ? mark_signs[marks[first]] : "");
     }
 }

@@ -14,6 +14,7 @@ static bool is_list(const char *key)
     return false;
 }
 
+/* With no separator, the lines are joined as they were before the probe wrapped them. */
 static void put_values(FILE *file, const struct facts *facts, const char *key, const char *separator)
 {
     const char *before = "";
@@ -21,7 +22,7 @@ static void put_values(FILE *file, const struct facts *facts, const char *key, c
         if (text_equal(fact->key, key)) {
             fputs(before, file);
             markup(file, "%s", fact->value);
-            before = separator;
+            before = separator ? separator : wrap_gap(strlen("# : ") + strlen(key), fact->value);
         }
     }
 }
@@ -32,7 +33,7 @@ void html_fact_rows(FILE *file, const struct facts *facts, const char *const *ke
     for (; *keys; keys++) {
         if (*facts_find(facts, *keys)) {
             markup(file, "<dt>%s</dt><dd class=\"%s\">", *keys, *keys);
-            put_values(file, facts, *keys, is_list(*keys) ? "<br>" : " ");
+            put_values(file, facts, *keys, is_list(*keys) ? "<br>" : NULL);
             fputs("</dd>\n", file);
         }
     }

@@ -14,7 +14,7 @@ const char html_style[] =
     "pre,dl.registers{margin:8px 0 0;padding:8px 10px;background:#f4f5f7;border-radius:4px}pre{white-space:pre-wrap}\n"
     "dl.registers{grid-template-columns:10em 1fr}dl:empty{display:none}.commands small{display:inline-block}\n"
     "dl{display:grid;grid-template-columns:6.5em 1fr;gap:1px 8px;margin:0;align-items:baseline}\n"
-    "dd{margin:0;overflow-wrap:anywhere}table{border-collapse:collapse}th{text-align:left}\n"
+    "dd{margin:0}dd,code,.cause,small{overflow-wrap:anywhere}table{border-collapse:collapse}th{text-align:left}\n"
 
     ".pass{--ink:#176b38;--tint:#cdebd6}.fail{--ink:#c0261d;--tint:#c0261d;--on:#fff}\n"
     ".warn,.waived{--ink:#8a5a00;--tint:#ffe2a0}.error,.unfinished{--ink:#6b35a8;--tint:#6b35a8;--on:#fff}\n"
@@ -39,7 +39,7 @@ const char html_style[] =
     ".narrow .row small{grid-column:1/3;text-align:right}.cells{display:flex;gap:1px}\n"
     ".cells i,.legend i{min-width:4px;background:var(--tint);font:12px/19px system-ui,sans-serif;text-align:center}\n"
     ".row:not(.axis) i,.legend i{color:var(--on,var(--ink))}\n"
-    ".merged .cells{gap:0}.merged .cells i.pass,.merged .cells i.absent{min-width:0}\n"
+    ".merged .cells{gap:0}.merged .cells i{min-width:1px}.merged .cells i.wide{min-width:19px}\n"
     ".merged .axis i{border-left:1px solid #b8bfc9;text-align:left;text-indent:3px}\n"
     ".legend span{margin-right:14px}.legend i{display:inline-block;width:19px;height:19px;vertical-align:middle}\n"
 

@@ -33,6 +33,11 @@ bool facts_is_first(const struct facts *facts, const struct fact *fact)
     return first_with_key(facts, fact->key) == fact;
 }
 
+const char *wrap_gap(size_t prefix_length, const char *piece)
+{
+    return prefix_length + strcspn(piece, " ") == LINE_COLUMNS ? "" : " ";
+}
+
 const char *facts_join(const struct facts *facts, const char *key, char text[FACTS_TEXT_SIZE])
 {
     size_t length = text_format(text, FACTS_TEXT_SIZE, "%s", "");

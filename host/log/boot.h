@@ -88,6 +88,9 @@ const char *facts_find(const struct facts *facts, const char *key);
 /* Every value under `key`, joined by spaces: a long value as it was before the probe wrapped it. Returns `text`. */
 const char *facts_join(const struct facts *facts, const char *key, char text[FACTS_TEXT_SIZE]);
 
+/* What stood after `piece` before the probe wrapped it: a space, or nothing if a long word was cut. */
+const char *wrap_gap(size_t prefix_length, const char *piece);
+
 /* Whether no earlier fact has this one's key. */
 bool facts_is_first(const struct facts *facts, const struct fact *fact);
 

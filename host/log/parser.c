@@ -140,13 +140,14 @@ static void take_command(struct parser *parser, const char *command)
 {
     if (step_is_open(parser) && text_equal(parser->previous_key, "command")) {
         char whole[FACTS_TEXT_SIZE];
-        text_format(whole, sizeof whole, "%s %s", parser->step->command, command);
+        text_format(whole, sizeof whole, "%s%s%s", parser->step->command, parser->command_gap, command);
         parser->step->command = pool_copy(&parser->source->pool, whole);
         keys_describe_recording(parser);
     } else {
         expect_no_open_step(parser);
         begin_step(parser, command);
     }
+    parser->command_gap = wrap_gap(strlen("command: "), command);
 }
 
 void parser_need_step(struct parser *parser, const char *name)
@@ -178,11 +179,16 @@ static void take_result(struct parser *parser, const char *text)
 
 static void cut_off(struct parser *parser)
 {
-    if (parser->boot) {
-        const struct check *running = parser->ktap.open;
-        parser_damage(parser, "the run that began on line %lu is cut off before its verdict%s%s",
-                      parser->boot->first_line, running && *running->id ? ", during " : "", running ? running->id : "");
+    const struct check *running = parser->ktap.open;
+    char place[CAUSE_SIZE] = "";
+    if (!parser->boot) {
+        return;
     }
+    if (running && *running->id && running->ranges.last) {
+        text_format(place, sizeof place, ", during %s on cpu %u", running->id, running->ranges.last->last);
+    }
+    parser_damage(parser, "the run that began on line %lu is cut off before its verdict%s", parser->boot->first_line,
+                  place);
     parser->boot = NULL;
 }
 

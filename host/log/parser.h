@@ -49,6 +49,7 @@ struct parser {
     struct boot *boot; /* NULL between boots */
     struct step *step; /* the latest of this boot, or NULL */
     bool has_format, faulted;
+    const char *command_gap;
     char cause[FACTS_TEXT_SIZE];    /* the `cause:` lines since the last command began */
     const char *key, *previous_key; /* of this line and the one before, where they may be one wrapped value */
 

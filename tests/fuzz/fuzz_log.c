@@ -1,30 +1,39 @@
-/* Any bytes as a log: no command crashes, all agree on the verdict, and none of the log's text becomes markup. */
+/* Any bytes as a log: nothing crashes, a PASS shows no failure, no text becomes markup, and none differs from itself.
+ */
 #include "tests/fuzz/ibsreport.h"
 
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* Reading is the slow part, so each input goes to junit and to just one of these, picked by its size. */
+static const struct {
+    bool (*run)(const struct options *options, FILE *file, enum status *status);
+    const char *format;
+} commands[] = {
+    {html_run, NULL},      {diff_run, NULL},     {decode_run, NULL},
+    {convert_run, "perf"}, {convert_run, "csv"}, {convert_run, "json"},
+};
+
+static void require(bool holds)
+{
+    if (!holds) {
+        abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size);
-    char *page, *junit, *rest;
-    enum status status = fuzz_run(html_run, path, NULL, &page);
-    if (fuzz_run(junit_run, path, NULL, &junit) != status || strstr(page, "<script") || strstr(junit, "<script")) {
-        abort();
-    }
-    if (status == STATUS_PASS && (strstr(junit, "<failure") || strstr(junit, "<error"))) {
-        abort();
-    }
-    if (fuzz_run(diff_run, path, NULL, &rest) == STATUS_FAIL) {
-        abort();
-    }
-    free(page);
+    size_t pick = size % COUNT_OF(commands);
+    char *junit, *other;
+    enum status status = fuzz_run(junit_run, path, NULL, &junit);
+    enum status other_status = fuzz_run(commands[pick].run, path, commands[pick].format, &other);
+    require(!strstr(junit, "<script"));
+    require(status != STATUS_PASS || (!strstr(junit, "<failure") && !strstr(junit, "<error")));
+    require(commands[pick].run != html_run || (other_status == status && !strstr(other, "<script")));
+    require(commands[pick].run != diff_run || other_status != STATUS_FAIL);
     free(junit);
-    free(rest);
-
-    static const char *const formats[] = {"perf", "csv", "json"};
-    fuzz_run(size % 4 == 3 ? decode_run : convert_run, path, formats[size % 4 % COUNT_OF(formats)], &rest);
-    free(rest);
+    free(other);
     return 0;
 }

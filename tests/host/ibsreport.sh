@@ -141,6 +141,14 @@ undecided_runs() {
         report 3 junit && xpath_is 'string(//error/@message)' 'ERROR bad word'
 }
 
+long_command_is_whole() {
+    local ids
+    ids=$(printf 'op.load,%.0s' {1..12})op.store
+    sed "/^command:/d; /^KTAP/i command: check --only\\ncommand: ${ids::70}\\ncommand: ${ids:70} -C all" "$FAIL_LOG" |
+        report 1 convert --format json && holds ".boots[0].commands[0].command == \"check --only $ids -C all\""
+}
+
+check "a command that was cut in mid-word" long_command_is_whole
 check "every output says virtual machine" says_virtual
 check "text stays text" text_stays_text
 check "ERROR has its own exit status" undecided_runs

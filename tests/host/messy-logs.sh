@@ -121,7 +121,7 @@ check "cut off anywhere" never_passes_when_cut
 
 names_the_check_that_hung() {
     sed '/^# strmst\.[a-z_]* cpu/q' "$PASS_LOG" >"$log"
-    refuses "line $(wc -l <"$log"): .*cut off.*during strmst\." junit "$log" && xpath_is 'count(//error)' 3
+    refuses "line $(wc -l <"$log"): .*cut off.*during strmst\.movnti on cpu 0" junit "$log" && xpath_is 'count(//error)' 3
 }
 check "a hang names its check" names_the_check_that_hung
 
