@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=sh
 # The guest's only process. It records each event of $EVENTS, from the kernel's command line, and sends the captures
-# and the kernel's log out of the second serial port as a tar file.
+# and the kernel's log out of the second serial port as a tar file, after the line "results".
 /bin/busybox --install -s /bin
 mount -t devtmpfs dev /dev
 mount -t proc proc /proc
@@ -32,6 +32,6 @@ done
 
 dmesg >/results/dmesg
 stty -F /dev/ttyS1 raw 115200
-tar -cz -C /results . >/dev/ttyS1
+{ printf '\nresults\n' && tar -cz -C /results .; } >/dev/ttyS1
 echo "linux: done"
 poweroff -f

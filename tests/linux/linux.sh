@@ -8,7 +8,7 @@ DISK_MIB=160
 
 # The HPET is the model's. The rest saves time, or quiets alarms that a CPU of 16 MIPS would set off.
 KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
-KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0'
+KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0 rodata=off'
 
 # boot_linux NAME MODEL_OPTIONS EVENTS [SHELL_COMMAND]: runs the command, and then Linux, which records the events
 # that init.sh knows. The folder $scratch/NAME then has the console as log, dmesg, and EVENT.data for each.
@@ -23,10 +23,10 @@ boot_linux() {
     printf '%s\r\n' '@echo -off' fs0: "${4-}" "linux.efi $KERNEL_OPTIONS EVENTS=$3" 'reset -s' |
         mcopy -i "$disk" - ::startup.nsh
 
-    shell_start "$folder/log" --disk "$disk" --memory 1G --model "$2" --qemu -serial --qemu "file:$folder/results.tgz"
+    shell_start "$folder/log" --disk "$disk" --memory 1G --model "$2" --qemu -serial --qemu "file:$folder/port"
     boot_wait
     rm "$disk"
-    tar -xz -C "$folder" -f "$folder/results.tgz"
+    LC_ALL=C sed '1,/^results$/d' "$folder/port" | tar -xz -C "$folder" # the firmware has used that port too
 }
 
 # ran_cleanly NAME: Linux found IBS, and neither it nor the model complained.

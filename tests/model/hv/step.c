@@ -45,9 +45,9 @@ bool step_begin(struct cpu *cpu)
 void step_end(struct cpu *cpu, bool retired)
 {
     trap(cpu, false);
-    apic_finish_access(cpu, retired);
-    if (!retired)
+    if (!retired) /* an APIC access stays open: were it to fault again, the same alarm could cut in for ever */
         return;
+    apic_finish_access(cpu, true);
     const struct step *step = &cpu->step;
     struct retired op = {
         .instruction = &step->instruction, .rip = step->rip, .next_rip = cpu->vmcb.rip, .address = step->address};
