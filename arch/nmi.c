@@ -68,7 +68,8 @@ void nmi_arm(enum ibs_unit unit, uint64_t count)
     if (unit == UNIT_OP && cpu_has_erratum(cpu, ERRATUM_718)) {
         msr_write(MSR_OP_DATA3, 0);
     }
-    if (unit == UNIT_FETCH && cpu_has_erratum(cpu, ERRATUM_FETCH_EDGE)) {
+    /* Some families reload the fetch counter only when En rises. No bit says which, and the edge harms none. */
+    if (unit == UNIT_FETCH) {
         msr_write(MSR_FETCH_CTL, ctl & ~FETCH_CTL_EN);
     }
     msr_write(unit_layouts[unit].ctl_msr, ctl);

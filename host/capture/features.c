@@ -6,13 +6,6 @@
 #define STRING_SIZE 128
 
 /* CPUID leaf 1 EAX. */
-#define SIGNATURE_STEPPING   BITS(3, 0)
-#define SIGNATURE_MODEL      BITS(7, 4)
-#define SIGNATURE_FAMILY     BITS(11, 8)
-#define SIGNATURE_EXT_MODEL  BITS(19, 16)
-#define SIGNATURE_EXT_FAMILY BITS(27, 20)
-#define MODEL_HIGH           BITS(7, 4)
-#define FAMILY_EXTENDED      0xFU
 
 static void read_string(struct cursor *body, char *to, size_t size)
 {

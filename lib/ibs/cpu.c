@@ -2,15 +2,8 @@
 
 #include "lib/base/text.h"
 
-#define SIGNATURE_STEPPING   BITS(3, 0)
-#define SIGNATURE_MODEL      BITS(7, 4)
-#define SIGNATURE_FAMILY     BITS(11, 8)
-#define SIGNATURE_EXT_MODEL  BITS(19, 16)
-#define SIGNATURE_EXT_FAMILY BITS(27, 20)
-#define FAMILY_EXTENDED      0xFU /* the extended family adds to this one alone */
-#define FAMILY_INTEL_CORE    0x6U /* which has an extended model too */
-#define MODEL_HIGH           BITS(7, 4)
-#define FAMILY_NEWEST        0x1AU
+#define FAMILY_INTEL_CORE 0x6U /* has an extended model without the extended family */
+#define FAMILY_NEWEST     0x1AU
 
 static const struct {
     const char *name;

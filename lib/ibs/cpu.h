@@ -16,6 +16,14 @@
 #define CPUID_EXTENDED_ECX_EXT_APIC    (1U << 3)
 #define CPUID_EXTENDED_ECX_IBS         (1U << 10)
 
+#define SIGNATURE_STEPPING   BITS(3, 0)
+#define SIGNATURE_MODEL      BITS(7, 4)
+#define SIGNATURE_FAMILY     BITS(11, 8)
+#define SIGNATURE_EXT_MODEL  BITS(19, 16)
+#define SIGNATURE_EXT_FAMILY BITS(27, 20)
+#define FAMILY_EXTENDED      0xFU /* the extended family adds to this one alone */
+#define MODEL_HIGH           BITS(7, 4)
+
 #define VENDOR_SIZE 13
 #define BRAND_SIZE  49
 
