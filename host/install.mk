@@ -8,13 +8,13 @@ INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 PROGRAMS    := $(BUILD)/ibsreport host/ibsprobe-qemu
 DATA_FILES  := $(addprefix $(BUILD)/,ibsprobe.efi ibsprobe.elf ibsprobe.img model.efi qemu-flags.sh)
 MAN_PAGES   := $(wildcard docs/man/*.1)
+MANUAL      := $(wildcard README.md docs/*.*)
 
 install: $(PROGRAMS) $(DATA_FILES) ## the programs, images and manual, under DESTDIR and PREFIX
 	install -D -t "$(INSTALL_ROOT)/bin" $(PROGRAMS)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/ibsprobe" $(DATA_FILES)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MAN_PAGES)
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/ibsprobe" $(wildcard README.md)
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/ibsprobe/docs" $(wildcard docs/*.*)
+	for page in $(MANUAL); do install -D -m 644 $$page "$(INSTALL_ROOT)/share/doc/ibsprobe/$$page" || exit; done
 
 uninstall: ## remove what install put there
 	rm -f $(foreach file,$(notdir $(PROGRAMS)),"$(INSTALL_ROOT)/bin/$(file)")
