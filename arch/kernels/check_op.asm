@@ -43,12 +43,14 @@ kernel check_mixed, ISA_NONE
     %assign slot 0
     %rep 3
         access  MARKED_LOAD, 8, mov rax, [SLOT(slot, 8)]
-        marked  imul r8, VALUE
         access  MARKED_STORE, 8, mov [SLOT(slot + 1, 8)], VALUE
+        access  MARKED_LOAD, 8, mov r9, [SLOT(slot + 2, 8)]
+        marked  imul r8, VALUE
+        access  MARKED_STORE, 8, mov [SLOT(slot + 3, 8)], VALUE
         branch  SITE_MARKED, .over%[slot], jmp .over%[slot]
         unreached 0, ud2
 .over%[slot]:
-        %assign slot slot + 2
+        %assign slot slot + 4
     %endrep
     loop_and_leave
 

@@ -99,6 +99,20 @@ static void look_around(const struct cpu_ops *cpu, void *context)
     }
 }
 
+/* A refresh makes a load slow now and then, and only a miss that joined another is ever too quick. */
+static uint64_t least_dram_latency(const struct evidence *trial)
+{
+    uint64_t least = 0;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct op_regs *op = &trial->samples[i].op;
+        uint64_t cycles = field_get(op->data3, OP_DATA3_DC_MISS_LAT);
+        if (op_from_dram(&trial->ibs, op) && !(op->data3 & OP_DATA3_NO_MAB_ALLOC) && (!least || cycles < least)) {
+            least = cycles;
+        }
+    }
+    return least;
+}
+
 void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cpu, uint64_t seed)
 {
     struct cpu_report *report = &roll_call->reports[cpu];
@@ -111,7 +125,7 @@ void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cp
         exam_judge(exam);
         report->sampling = exam->finding;
         report->measures[MEASURE_RATE] = exam->trials[MIXED].count ? ops_per_record(&exam->trials[MIXED]) : 0;
-        report->measures[MEASURE_LATENCY] = evidence_median(&exam->trials[COLD], &miss_latency);
+        report->measures[MEASURE_LATENCY] = least_dram_latency(&exam->trials[COLD]);
     }
     exam_close(exam);
 }

@@ -27,18 +27,28 @@
     }
 
 static const struct bounds one_per_period = {70, 150};
-static const struct bounds about_equal = {60, 167};
+static const struct bounds about_equal = {50, 200};
 static const struct bounds far_fewer = {0, 60};
 
-static void judge_rate(const struct evidence *trial, size_t count, struct finding *finding)
+static void judge_rate(const struct evidence *trial, struct bounds bounds, struct finding *finding)
 {
-    (void)count;
     if (judge_enough(trial, finding)) {
         finding_figure(finding, "ops_per_sample=%lu", ops_per_record(trial));
-        judge_ratio(trial->event.period, ops_per_record(trial),
-                    trial->event.period == PERIOD ? one_per_period : about_equal, "samples, against ops / period",
-                    finding);
+        judge_ratio(trial->event.period, ops_per_record(trial), bounds, "samples, against ops / period", finding);
     }
+}
+
+static void judge_count(const struct evidence *trial, size_t count, struct finding *finding)
+{
+    (void)count;
+    judge_rate(trial, one_per_period, finding);
+}
+
+/* These records are few, so one that is lost weighs more. */
+static void judge_long_count(const struct evidence *trial, size_t count, struct finding *finding)
+{
+    (void)count;
+    judge_rate(trial, about_equal, finding);
 }
 
 static void judge_doubling(const struct evidence *trials, size_t count, struct finding *finding)
@@ -85,7 +95,7 @@ static void check_preset(const struct cpu_ops *cpu, struct evidence *trial, stru
 
 static const struct check checks[] = {
     {"count.ops", "Counting ops, the samples are 0.7 to 1.5 times ops / period", KIND_RULE, FROM_REGISTERS,
-     CAP_OP_SAM | CAP_OP_CNT, TRIALS(ADDS(.event.period = PERIOD, .wanted = 32)), .judge = judge_rate},
+     CAP_OP_SAM | CAP_OP_CNT, TRIALS(ADDS(.event.period = PERIOD, .wanted = 32)), .judge = judge_count},
     {"count.half", "Twice the period gives half the samples, counting ops or cycles", KIND_TREND, FROM_REGISTERS,
      CAP_OP_SAM,
      TRIALS(ADDS(.label = "ops", .event.period = PERIOD), ADDS(.event.period = 2 * PERIOD),
@@ -94,7 +104,7 @@ static const struct check checks[] = {
      .judge = judge_doubling},
     {"count.long", "MaxCnt bits 26:20 lengthen the period", KIND_TREND, FROM_LINUX,
      CAP_OP_SAM | CAP_OP_CNT | CAP_OP_CNT_EXT, TRIALS(ADDS(.event.period = LONG_PERIOD, .wanted = 8)),
-     .judge = judge_rate},
+     .judge = judge_long_count},
     {"count.mode", "With CntCtl samples follow ops, and without it time", KIND_TREND, FROM_REGISTERS,
      CAP_OP_SAM | CAP_OP_CNT,
      TRIALS(ADDS(.label = "ops", .event.period = PERIOD, .wanted = 12),

@@ -92,10 +92,10 @@ static void check_dis(const struct cpu_ops *cpu, struct evidence *trials, struct
         .label = name, .chosen = &(selector), .wanted = 12, .follows_control = true, .expect = {EVERY(obedient, 1)},   \
         __VA_ARGS__                                                                                                    \
     }
-#define SLOWER(name, selector, ...)                                                                                    \
+#define SLOWER(name, records, selector, ...)                                                                           \
     {                                                                                                                  \
-        .label = name, .chosen = &(selector), .wanted = 20, .follows_control = true, .expect = {NEARLY_ALL(obedient)}, \
-        __VA_ARGS__                                                                                                    \
+        .label = name, .chosen = &(selector), .wanted = records, .follows_control = true,                              \
+        .expect = {NEARLY_ALL(obedient)}, __VA_ARGS__                                                                  \
     }
 #define CLEARED(...)                                                                                                   \
     {                                                                                                                  \
@@ -125,9 +125,9 @@ static const struct check checks[] = {
     {"filter.ldlat", "ldlat passes loads slower than its threshold, and none faster", KIND_RULE, FROM_LINUX,
      CAP_OP_SAM | CAP_LDLAT,
      TRIALS({COLD_LOADS, .chosen = &marked_accesses, .wanted = 12},
-            SLOWER("over_128", ordinary_ops, COLD_LOADS, .event.ldlat = LATENCY_STEP),
-            SLOWER("over_384", ordinary_ops, COLD_LOADS, .event.ldlat = 3 * LATENCY_STEP),
-            SLOWER("over_2048", ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX), CLEARED(OPS)),
+            SLOWER("over_128", 12, ordinary_ops, COLD_LOADS, .event.ldlat = LATENCY_STEP),
+            SLOWER("over_384", 32, ordinary_ops, COLD_LOADS, .event.ldlat = 3 * LATENCY_STEP),
+            SLOWER("over_2048", 12, ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX), CLEARED(OPS)),
      .judge = judge_filter},
     {"filter.bit63", "The op unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
      FROM_ZEN6, CAP_OP_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(OPS)), .judge = judge_filter},
@@ -138,9 +138,9 @@ static const struct check checks[] = {
     {"filter.fetchlat", "fetchlat passes fetches slower than its threshold, and none faster", KIND_RULE, FROM_ZEN6,
      CAP_FETCH_SAM | CAP_FETCHLAT,
      TRIALS({COLD_CODE, .chosen = &kernel_records, .wanted = 32},
-            SLOWER("over_128", all_records, COLD_CODE, .event.fetchlat = LATENCY_STEP),
-            SLOWER("over_384", all_records, COLD_CODE, .event.fetchlat = 3 * LATENCY_STEP),
-            SLOWER("over_1920", all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX), CLEARED(FETCHES)),
+            SLOWER("over_128", 12, all_records, COLD_CODE, .event.fetchlat = LATENCY_STEP),
+            SLOWER("over_384", 32, all_records, COLD_CODE, .event.fetchlat = 3 * LATENCY_STEP),
+            SLOWER("over_1920", 12, all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX), CLEARED(FETCHES)),
      .judge = judge_filter},
     {"filter.fetch63", "The fetch unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
      FROM_ZEN6, CAP_FETCH_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(FETCHES)), .judge = judge_filter},

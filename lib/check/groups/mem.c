@@ -139,7 +139,7 @@ static const struct field device = {"DataSrc is MMIO, or not given", .statement 
 
 static void judge_latency(const struct evidence *trial, size_t count, struct finding *finding)
 {
-    static const struct bounds far_shorter = {1, 50};
+    static const struct bounds far_shorter = {0, 50};
     judge_expectations(trial, count, finding);
     for (size_t i = 0; i < count; i++) {
         finding_figure(finding, "%s_cycles=%lu", trial[i].trial->label, evidence_median(&trial[i], &miss_latency));

@@ -6,8 +6,8 @@
 #include "lib/check/trial.h"
 #include "lib/sampler.h"
 
-/* A record that is wrong once in 100 escapes so many about one time in 400. */
-#define STEADY_RECORDS 600U
+/* Six in ten have an address. If that is wrong once in 100, it escapes so many less than one time in 100. */
+#define STEADY_RECORDS 850U
 
 #define INTACT_PERIOD  512U
 #define INTACT_RECORDS 48U
@@ -155,7 +155,7 @@ static const struct check checks[] = {
      TRIALS({.kernel = "check_lengths", .expect = {NEARLY_ALL(times_in_order)}})},
     {"op.hold", "The record does not change while Val stays set", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
      TRIALS({.kernel = "check_mixed"}), .procedure = check_hold},
-    {"op.steady", "Each of 600 records agrees with its instruction in kind, addresses and target", KIND_RULE,
+    {"op.steady", "Each of 850 records agrees with its instruction in kind, addresses and target", KIND_RULE,
      FROM_REGISTERS, CAP_OP_SAM,
      TRIALS({.kernel = "check_mixed",
              .pages = PAGES_4K,

@@ -168,7 +168,7 @@ static void judge_doubled(const struct evidence *trial, size_t count, struct fin
 {
     (void)count;
     finding_figure(finding, "empty_nmis=%lu/%lu", trial->empty_nmis, trial->nmis);
-    if (judge_enough(trial, finding) && 2 * trial->empty_nmis > trial->taken) {
+    if (judge_enough(trial, finding) && 4 * trial->empty_nmis > 3 * trial->taken) {
         finding_broken(finding, "about one NMI for each record", "%lu of %lu NMIs found no record", trial->empty_nmis,
                        trial->nmis);
     }

@@ -42,9 +42,7 @@ static bool address_fits(const struct record *record)
 
 static bool from_dram(const struct record *record)
 {
-    const struct op_regs *op = &record->sample->op;
-    return marked_accesses.test(record) && op_source_valid(&record->from->ibs, op) &&
-           op_data_source(&record->from->ibs, op->data2) == SOURCE_DRAM;
+    return marked_accesses.test(record) && op_from_dram(&record->from->ibs, &record->sample->op);
 }
 
 static const struct selector plain_stores = {"records of a plain store", is_plain_store};
