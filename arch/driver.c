@@ -223,6 +223,7 @@ void driver_end(bool keep_controls, struct outcome *outcome)
     if (driver.may_run) {
         halt(outcome);
     }
+    /* A unit that would not stop keeps its Dis bit, which may be all that holds it. */
     if (!keep_controls && !driver.stuck) {
         units_restore();
     }

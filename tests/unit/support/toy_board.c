@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define CPUS_MAX         1024
-#define TICKS_PER_SECOND 1000000000
+#define TICKS_PER_SECOND 1000000
 
 struct toy toy;
 
