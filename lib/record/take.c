@@ -7,11 +7,12 @@
 #define OPS_PER_CYCLE_MAX 10U
 #define OPS_PER_FETCH_MAX 32U
 
-/* Periods of work allowed for each record wanted, and periods with no record after which a unit is given up. */
-#define BUDGET_PERIODS           4U
-#define BUDGET_PERIODS_FILTERED  64U
-#define DROUGHT_PERIODS          64U
-#define DROUGHT_PERIODS_FILTERED 256U
+/* Periods of work allowed for each record wanted, for the first one, and between any two. */
+#define BUDGET_PERIODS          4U
+#define BUDGET_PERIODS_FILTERED 64U
+#define FIRST_PERIODS           64U
+#define FIRST_PERIODS_FILTERED  256U
+#define GAP_PERIODS             2048U
 
 /* A polled unit gives at most one record for each step of the workload. */
 #define POLLED_PERIOD_OPS_MIN 4096U
@@ -133,9 +134,9 @@ static uint64_t unit_budget(const struct take *take, enum ibs_unit unit, uint64_
     }
     bool filtered = event_is_filtered(&take->plan.events[unit]);
     uint64_t period = period_ops(&take->plan, unit);
-    uint64_t drought = period * (filtered ? DROUGHT_PERIODS_FILTERED : DROUGHT_PERIODS);
+    uint64_t first = period * (filtered ? FIRST_PERIODS_FILTERED : FIRST_PERIODS);
     uint64_t whole = period * buffer->capacity * (filtered ? BUDGET_PERIODS_FILTERED : BUDGET_PERIODS);
-    return min_u64(whole, last_record_ops) + drought;
+    return buffer->count ? min_u64(first + whole, last_record_ops + period * GAP_PERIODS) : first;
 }
 
 bool take_sample(struct take *take, struct outcome *outcome)
