@@ -6,6 +6,7 @@
 mount -t devtmpfs dev /dev
 mount -t proc proc /proc
 mount -t sysfs sys /sys
+mount --bind /dev/null /proc/kallsyms # perf would spend most of its time reading that
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent # no throttling: this CPU is slow
 
 OP_PERIOD=16384

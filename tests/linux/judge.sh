@@ -1,6 +1,6 @@
 #!/bin/bash
 # Linux's IBS driver works on silicon, so it must work on the model. And for the samples that it takes there, ibsreport
-# must compute the memory level that the kernel did. PROFILES chooses among the profiles.
+# must compute the memory level that the kernel did. PROFILES chooses among the profiles, and MODEL adds options.
 # shellcheck source=tests/linux/linux.sh
 source tests/linux/linux.sh
 
@@ -85,7 +85,7 @@ judge() {
 
 for profile in "${profiles[@]}"; do
     (($(jobs -rp | wc -l) < $(nproc))) || wait -n
-    boot_linux "$profile" "cpu=$profile fault=vary" "$(events_of "$profile")" &
+    boot_linux "$profile" "cpu=$profile fault=vary ${MODEL-}" "$(events_of "$profile")" &
 done
 wait
 

@@ -26,7 +26,7 @@ boot_linux() {
     shell_start "$folder/log" --disk "$disk" --memory 1G --model "$2" --qemu -serial --qemu "file:$folder/port"
     boot_wait
     rm "$disk"
-    LC_ALL=C sed '1,/^results$/d' "$folder/port" | tar -xz -C "$folder" # the firmware has used that port too
+    LC_ALL=C sed '1,/^results$/d' "$folder/port" | tar -xzm -C "$folder" # the firmware has used that port too
 }
 
 # ran_cleanly NAME: Linux found IBS, and neither it nor the model complained.

@@ -7,6 +7,7 @@
 #define REGISTER_STRIDE 0x10u
 #define REG_ID          0x020u
 #define REG_VERSION     0x030u
+#define REG_SPURIOUS    0x0F0u
 #define REG_ICR_LOW     0x300u
 #define REG_ICR_HIGH    0x310u
 #define REG_EXT_FEATURE 0x400u
@@ -14,6 +15,7 @@
 #define REG_END         0x600u
 
 #define VERSION_EXTENDED  UINT32_C(0x80000000)
+#define SOFTWARE_ENABLE   BIT(8) /* without it, every LVT entry stays masked */
 #define FEATURE_LVT_COUNT BITS(23, 16)
 #define XAPIC_ID          BITS(31, 24)
 #define DELIVERY_INIT     UINT32_C(0x500)
@@ -78,7 +80,7 @@ static void write_register(struct cpu *cpu, uint32_t offset, uint32_t value)
         *mmio(APIC_PAGE + offset) = value;
     } else if (apic_has_extended_space(cpu) && entry < EXTENDED_LVTS) {
         log_write(cpu, "apic", offset, value);
-        lvt_write(cpu, entry, value);
+        lvt_write(cpu, entry, *mmio(APIC_PAGE + REG_SPURIOUS) & SOFTWARE_ENABLE ? value : value | LVT_MASKED);
     } else {
         log_misuse(cpu, "write to APIC register %x, which is absent or read-only", offset);
     }

@@ -53,9 +53,8 @@ enum width {
 
 struct opcode {
     uint16_t first, last;
-    uint8_t operand;
     unsigned traits;
-    uint8_t width, immediate;
+    uint8_t operand, width, immediate;
     uint8_t prefixes, regs; /* if not 0, the row is only for these prefixes, or these values of ModRM.reg */
     uint8_t streaming;
     uint8_t modrm; /* if not 0, the row is only for this ModRM byte */

@@ -32,7 +32,7 @@ void pci_reset(void)
     bool present = config.profile->traits & OFFSET_SET_THROUGH_PCI;
     hv_intercept_msr(MSR_NB_CFG, true);
     hv_intercept_port(PORT_ADDRESS, present);
-    for (uint16_t byte = 0; byte < sizeof(uint32_t); byte++)
+    for (size_t byte = 0; byte < sizeof(uint32_t); byte++)
         hv_intercept_port((uint16_t)(PORT_DATA + byte), present);
     for (unsigned node = 0; node < MAX_NODES; node++)
         ibs_control[node] = config.faults[FAULT_pci_locked_with_offset] ? IBS_CTL_VALID | 1 : 0;

@@ -68,7 +68,8 @@ static EFI_STATUS run_visit(struct visit *visit, UINTN timeout_us, EFI_EVENT don
 static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT event,
                                          UINTN timeout_us, void *argument, BOOLEAN *ret_finished)
 {
-    (void)ret_finished; /* only for calls that do not block */
+    if (ret_finished)
+        *ret_finished = TRUE; /* as the firmware does; it means something only to a call that does not block */
     if (event)
         return EFI_UNSUPPORTED; /* as the specification has it, once the boot manager has run */
     if (index >= cpu_count || !procedure)
