@@ -7,11 +7,6 @@
 #define DECIMAL     10
 #define HEXADECIMAL 16
 
-const char *skip_blanks(const char *text)
-{
-    return text + strspn(text, BLANKS);
-}
-
 bool scan_text(const char **at, const char *text)
 {
     const char *next = *at;

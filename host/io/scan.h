@@ -15,4 +15,10 @@ bool scan_hex(const char **at, uint64_t *value);
 /* Skips blanks, then takes everything up to the next. False if there is no word, or it does not fit. */
 bool scan_word(const char **at, char *word, size_t size);
 
-const char *skip_blanks(const char *text);
+static inline const char *skip_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t') {
+        text++;
+    }
+    return text;
+}

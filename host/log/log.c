@@ -50,7 +50,7 @@ static bool join(struct reader *reader, const char *piece)
 {
     struct line *held = &reader->held;
     size_t length = held->length + strlen(piece);
-    if (!held->length || !reader->parser.boot || length >= LINE_SIZE) {
+    if (!held->length || !reader->parser.boot || length >= LINE_SIZE || strstr(piece, BEGIN_TEXT)) {
         return false;
     }
     bool perf_line = perf_lines_knows(held->text);
@@ -94,30 +94,39 @@ static const char *search_after_prefix(const struct reader *reader, const char *
 }
 
 /*
- * Where the probe's own text begins. The prefix is learnt again from `format:`, which always has a line to itself,
- * while `ibsprobe: begin` may follow whatever the firmware left on its line.
+ * The prefix is learnt from a boot's first line, and again from `format:`. That one always has a line to itself, while
+ * `ibsprobe: begin` may follow whatever the firmware, or a run cut off by a reset, left on its line.
  */
+static const char *find_first_lines(const struct parser *parser, const char *line)
+{
+    const char *begin = strstr(line, BEGIN_TEXT);
+    if (!parser->boot || begin) {
+        return line_find_landmark(begin ? begin : line);
+    }
+    return parser->has_format ? NULL : strstr(line, "format: ");
+}
+
+/* Where the probe's own text begins. */
 static const char *find_text(struct reader *reader, const char *line)
 {
-    const struct parser *parser = &reader->parser;
-    const char *rest = prefix_skip(&reader->prefix, line);
-    const char *text = skip_blanks(rest);
-    const char *landmark = parser->boot && !parser->has_format ? strstr(line, "format: ") : NULL;
-    if (!landmark && parser->boot && line_is_ours(text)) {
-        return text;
+    const char *found = find_first_lines(&reader->parser, line);
+    if (found) {
+        prefix_learn(&reader->prefix, line, (size_t)(found - line));
+        reader->widest = 0;
+        return found;
     }
-    landmark = landmark ? landmark : line_find_landmark(line);
-    if (landmark) {
-        if (!parser->boot || !parser->has_format || text_starts_with(landmark, BEGIN_TEXT)) {
-            prefix_learn(&reader->prefix, line, (size_t)(landmark - line));
-            reader->widest = 0;
-        }
-        return landmark;
-    }
-    if (!parser->boot) {
+    if (!reader->parser.boot) {
         return line;
     }
-    const char *found = rest == line ? search_after_prefix(reader, line) : NULL;
+    const char *rest = prefix_skip(&reader->prefix, line);
+    const char *text = skip_blanks(rest);
+    if (line_is_ours(text)) {
+        return text;
+    }
+    found = line_find_landmark(line);
+    if (!found && rest == line) {
+        found = search_after_prefix(reader, line);
+    }
     return found ? found : text;
 }
 

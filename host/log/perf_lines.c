@@ -9,13 +9,21 @@
 #include <ctype.h>
 #include <strings.h>
 
-#define REGISTER_DIGITS  16
-#define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define REGISTER_DIGITS 16
 
 struct label {
     enum ibs_unit unit;
     unsigned line;
 };
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_') {
+        length++;
+    }
+    return length;
+}
 
 /* Reads a label and its colon. */
 static bool scan_label(const char **at, struct label *label)
@@ -23,7 +31,7 @@ static bool scan_label(const char **at, struct label *label)
     if (tolower((unsigned char)**at) != 'i') {
         return false;
     }
-    size_t length = strspn(*at, LABEL_CHARACTERS);
+    size_t length = name_length(*at);
     const char *colon = skip_blanks(*at + length);
     for (unsigned i = 0; *colon == ':' && i < UNIT_COUNT * DECODE_LINES_MAX; i++) {
         *label = (struct label){i / DECODE_LINES_MAX, i % DECODE_LINES_MAX};
@@ -121,7 +129,9 @@ static void end_loose_record(struct parser *parser, struct record *record)
 
 static void end_logged_record(struct parser *parser, struct record *record)
 {
-    if (record->known_registers != decode_lines_shown(&parser->recording.cpu, record->unit, &record->sample)) {
+    bool announced = record->has_cpu || record->origin == ORIGIN_FAILURE;
+    if (!announced ||
+        record->known_registers != decode_lines_shown(&parser->recording.cpu, record->unit, &record->sample)) {
         uint64_t line_number = parser->line_number;
         parser->line_number = parser->text.first_line;
         parser_damage(parser, "the record that begins here has lost a line");
@@ -212,7 +222,7 @@ void perf_lines_check_count(struct parser *parser)
 /* A mistyped label would otherwise pass for chatter. */
 static void refuse_unknown_label(struct parser *parser, const char *text)
 {
-    int length = (int)strspn(text, LABEL_CHARACTERS);
+    int length = (int)name_length(text);
     const char *rest = text + length;
     uint64_t value;
     if (strncasecmp(text, "ibs", strlen("ibs")) == 0 && length > (int)strlen("ibsprobe") + 1 &&
@@ -231,7 +241,7 @@ void perf_lines_take_loose(struct parser *parser, const char *text)
             refuse_unknown_label(parser, skip_blanks(text));
             return;
         }
-        at += max_u64(strspn(at, LABEL_CHARACTERS), 1);
+        at += max_u64(name_length(at), 1);
     }
     uint64_t value = 0;
     bool intact = scan_hex(&at, &value) && !isalnum((unsigned char)*at) && *at != GARBLED;

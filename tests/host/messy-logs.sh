@@ -73,11 +73,11 @@ check "chatter around and between" reads_alike chatter
 check "a key from a later release" reads_alike sed '/^caps: /a novelty: 7'
 
 several_boots() {
-    { cat "$PASS_LOG" && echo reboot && cat "$FAIL_LOG" && head -n 30 "$PASS_LOG" && cat "$PASS_LOG"; } >"$log"
+    { cat "$PASS_LOG" && echo reboot && cat "$FAIL_LOG" && head -n 30 "$PASS_LOG" | head -c -9 && cat "$PASS_LOG"; } >"$log"
     report 2 convert --format json "$log" && holds '[.boots[].verdict] == ["PASS", "FAIL", "CUT OFF", "PASS"]' &&
         report 1 junit --boot 2 "$log" && report 0 junit --boot 4 "$log" && refuses 'no boot 5' junit --boot 5 "$log"
 }
-check "several boots, one of them cut off" several_boots
+check "several boots, one of them cut off in mid-line" several_boots
 
 # is_damaged LOG ERE SED_SCRIPT MESSAGE [OFFSET]: the script edits the first line that matches, and the damage must be
 # reported OFFSET lines after it.
@@ -97,6 +97,7 @@ check "a lost raw end" is_damaged "$PASS_LOG" '^raw: [0-9]+ e' d 'are missing'
 check "words that disagree with the hex" is_damaged "$PASS_LOG" 'StrmSt 1' 's/StrmSt 1/StrmSt 0/' disagrees 0
 check "a lost hex digit" is_damaged "$PASS_LOG" '^IbsOpRip' 's/.$//' 'cut short' 0
 check "a lost line of a record" is_damaged "$PASS_LOG" '^ibs_op_data:' d 'lost a line' -2
+check "a record that lost its CPU" is_damaged "$PASS_LOG" '^sample:' d 'lost a line' 0
 check "a lost check" is_damaged "$PASS_LOG" '^ok 2 ' d 'result 3 follows result 1'
 check "a lost plan" is_damaged "$PASS_LOG" '^1\.\.' d 'plan is missing'
 check "a plan for more" is_damaged "$PASS_LOG" '^1\.\.' 's/$/0/' 'were planned'
