@@ -41,7 +41,7 @@ static const struct {
     {ZEN4, 3, LOAD | OP_DATA3_DC_MISS, HIT(L2), NUM(L2), 0, 0, "L2"},
     {ZEN4, 1, LOAD | PAST_L2, HIT(L3), NUM(L3), 0, 0, "L3"},
     {ZEN4, 2, LOAD | PAST_L2, HIT(REM_CCE1), NUM(ANY_CACHE), 1, PERF_MEM_HOPS_0, "near cache"},
-    {ZEN2, 2, LOAD | PAST_L2, HIT(L3) | HIT(REM_CCE1), NUM(ANY_CACHE), 0, PERF_MEM_HOPS_0, "node cache"},
+    {ZEN2, 2, LOAD | PAST_L2, HIT(L3) | PERF_MEM_LVL_REM_CCE1, NUM(ANY_CACHE), 0, PERF_MEM_HOPS_0, "node cache"},
     {ZEN2, 3, LOAD | PAST_L2, HIT(LOC_RAM), NUM(RAM), 0, 0, "local DRAM"},
     {ZEN2, 3 | SOURCE_8, LOAD | PAST_L2, HIT(LOC_RAM), NUM(RAM), 0, 0, "local DRAM"},
     {ZEN6, 3 | OP_DATA2_RMT_SOCKET, LOAD | PAST_L2, HIT(LOC_RAM), NUM(RAM), 0, 0, "local DRAM"},
