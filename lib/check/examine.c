@@ -22,6 +22,10 @@ bool check_applies(const struct check *check, const struct ibs_cpu *cpu, struct 
     if (cpu_has_erratum(cpu, check->spoiled_by)) {
         return finding_skipped(finding, "erratum %s", erratum_find(cpu->errata & check->spoiled_by)->id);
     }
+    if (cpu->generation == GENERATION_ZEN3 && (check->spoiled_by & ERRATUM_1238)) {
+        /* AMD lists it for Milan alone, and does not say that the same core is free of it elsewhere. */
+        return finding_skipped(finding, "erratum %s may apply", erratum_find(ERRATUM_1238)->id);
+    }
     return true;
 }
 

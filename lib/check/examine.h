@@ -23,6 +23,6 @@ bool examine(struct exam *exam, const struct check *check, unsigned cpu, uint64_
 
 /* The steps of examine(), for a caller with a visit of its own. exam_close() follows any exam_open(). */
 bool exam_open(struct exam *exam, const struct check *check, unsigned cpu, uint64_t seed);
-void exam_measure(const struct cpu_ops *cpu, void *exam);
+void exam_measure(const struct cpu_ops *cpu, void *context);
 void exam_judge(struct exam *exam);
 void exam_close(struct exam *exam);

@@ -71,6 +71,7 @@ static void toggle_dis(const struct cpu_ops *cpu, struct evidence *trial, struct
 
     register_write(cpu, unit->ctl2_msr, CTL2_DIS, finding);
     cpu->wait_us(DRAIN_US);
+    register_write(cpu, unit->ctl_msr, 0, finding); /* a counter may reload only when En rises */
     register_write(cpu, unit->ctl_msr, ctl, finding);
     if (stays_quiet(cpu, trial, "no sample while Dis is set, though En is", finding)) {
         register_write(cpu, unit->ctl2_msr, 0, finding);
