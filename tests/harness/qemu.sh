@@ -121,8 +121,8 @@ well_formed() {
     return $status
 }
 
-# The lines of `perf report -D`, which keep perf's width.
-PERF_LINE=$'^(ibs_|Ibs|c_ibs_|\t)'
+# The lines of `perf report -D`, which keep perf's width, also inside a KTAP comment.
+PERF_LINE=$'^(# )?(ibs_|Ibs|c_ibs_|\t)'
 
 # probe_output LOG: what the probe itself printed.
 probe_output() {
