@@ -124,11 +124,6 @@ static void brief_handler(const struct plan *plan, struct capture *capture)
     }
 }
 
-static bool wants_records(enum ibs_unit unit)
-{
-    return nmi_state.units[unit].next != nmi_state.units[unit].end;
-}
-
 bool driver_start(const struct plan *plan, struct capture *capture, struct outcome *outcome)
 {
     if (!prepare_units(plan, outcome) || !open_route(plan->delivery, outcome)) {
@@ -138,11 +133,11 @@ bool driver_start(const struct plan *plan, struct capture *capture, struct outco
     driver.may_run = true;
     brief_handler(plan, capture);
     if (plan->delivery == DELIVERY_NMI) {
-        bool op_alone = wants_records(UNIT_OP) && !wants_records(UNIT_FETCH);
+        bool op_alone = nmi_wants_records(UNIT_OP) && !nmi_wants_records(UNIT_FETCH);
         nmi_state.mode = op_alone && nmi_short_path_fits(driver.cpu) && !trace_is_on() ? NMI_TAKE_OP : NMI_TAKE;
     }
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
-        if (wants_records(unit)) {
+        if (nmi_wants_records(unit)) {
             nmi_arm(unit, capture->units[unit].resume_count);
         }
     }
@@ -170,14 +165,14 @@ void driver_poll(void)
 
 static bool record_waits(enum ibs_unit unit)
 {
-    return (msr_value(unit_layouts[unit].ctl_msr) & unit_layouts[unit].valid) && wants_records(unit);
+    return (msr_value(unit_layouts[unit].ctl_msr) & unit_layouts[unit].valid) && nmi_wants_records(unit);
 }
 
 void driver_rescue(void)
 {
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
         uint64_t nmis_before = nmi_state.nmis;
-        if (!wants_records(unit) || !record_waits(unit)) {
+        if (!nmi_wants_records(unit) || !record_waits(unit)) {
             continue;
         }
         clock_wait_us(LOST_NMI_US);
@@ -192,7 +187,7 @@ void driver_rescue(void)
 static uint64_t count_to_resume(enum ibs_unit unit)
 {
     const struct unit_layout *layout = &unit_layouts[unit];
-    if (!wants_records(unit) || (unit == UNIT_OP && !cpu_has(driver.cpu, CAP_RDWR_OP_CNT))) {
+    if (!nmi_wants_records(unit) || (unit == UNIT_OP && !cpu_has(driver.cpu, CAP_RDWR_OP_CNT))) {
         return 0;
     }
     uint64_t ctl = msr_value(layout->ctl_msr);

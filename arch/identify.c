@@ -54,13 +54,16 @@ void identify_processor(struct identity *identity)
     }
     text_copy_clean(identity->brand, sizeof identity->brand, (const char *)brand, sizeof brand);
 
-    /* AMD has the level in the low half, and Intel in the high. */
-    uint64_t patch_level = msr_value(MSR_PATCH_LEVEL);
-    identity->microcode = (uint32_t)patch_level ? (uint32_t)patch_level : (uint32_t)field_get(patch_level, EDX_HALF);
-
     identity->virtual_machine = cpuid(CPUID_SIGNATURE, 0).ecx & CPUID_SIGNATURE_ECX_HYPERVISOR;
     if (identity->virtual_machine) {
         struct cpuid_regs signature = cpuid(CPUID_HYPERVISOR, 0);
         copy_register_text(identity->hypervisor, signature.ebx, signature.ecx, signature.edx);
     }
+}
+
+uint32_t identify_microcode(void)
+{
+    /* AMD has the level in the low half, and Intel in the high. */
+    uint64_t patch_level = msr_value(MSR_PATCH_LEVEL);
+    return (uint32_t)patch_level ? (uint32_t)patch_level : (uint32_t)field_get(patch_level, EDX_HALF);
 }

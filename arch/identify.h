@@ -6,5 +6,8 @@
 struct ibs_cpu identify_ibs(void);
 uint32_t identify_apic_id(void);
 
-/* Fills the vendor, brand, microcode level and hypervisor. Needs the probe's IDT. */
+/* Fills the vendor, the brand and the hypervisor. */
 void identify_processor(struct identity *identity);
+
+/* This alone reads an MSR, and needs the probe's IDT. */
+uint32_t identify_microcode(void);

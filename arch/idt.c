@@ -34,7 +34,7 @@ static void idt_load(const struct idt_register *idtr)
 void idt_install(struct idt_copy *copy)
 {
     __asm__ volatile("sidt %0" : "=m"(copy->original));
-    size_t bytes = min_u64(copy->original.limit + 1U, sizeof copy->gates);
+    size_t bytes = min_u64((copy->original.limit + 1U) / sizeof *copy->gates, IDT_GATES) * sizeof *copy->gates;
     memcpy(copy->gates, copy->original.base, bytes);
     memset((char *)copy->gates + bytes, 0, sizeof copy->gates - bytes);
 

@@ -2,6 +2,7 @@
 
 #include "arch/lvt.h"
 #include "arch/msr.h"
+#include "arch/units.h"
 #include "arch/x86.h"
 #include "lib/ibs/control.h"
 
@@ -25,11 +26,6 @@ bool nmi_short_path_fits(const struct ibs_cpu *cpu)
            !cpu_has_erratum(cpu, ERRATUM_718);
 }
 
-static uint64_t read_if_present(uint32_t msr)
-{
-    return cpu_has_msr(nmi_state.cpu, msr) ? msr_value(msr) : 0;
-}
-
 static void read_op(struct op_regs *op, uint64_t ctl)
 {
     op->ctl = ctl;
@@ -39,8 +35,8 @@ static void read_op(struct op_regs *op, uint64_t ctl)
     op->data3 = msr_value(MSR_OP_DATA3);
     op->lin_addr = msr_value(MSR_DC_LINAD);
     op->phys_addr = msr_value(MSR_DC_PHYSAD);
-    op->br_target = read_if_present(MSR_BR_TARGET);
-    op->data4 = read_if_present(MSR_OP_DATA4);
+    op->br_target = units_read(MSR_BR_TARGET);
+    op->data4 = units_read(MSR_OP_DATA4);
 }
 
 static void read_fetch(struct fetch_regs *fetch, uint64_t ctl)
@@ -48,7 +44,7 @@ static void read_fetch(struct fetch_regs *fetch, uint64_t ctl)
     fetch->ctl = ctl;
     fetch->lin_addr = msr_value(MSR_FETCH_LINAD);
     fetch->phys_addr = msr_value(MSR_FETCH_PHYSAD);
-    fetch->extd_ctl = read_if_present(MSR_FETCH_EXTD_CTL);
+    fetch->extd_ctl = units_read(MSR_FETCH_EXTD_CTL);
 }
 
 /* A fixed period would lock onto one instruction of a loop. */
@@ -90,7 +86,7 @@ static bool take_record(enum ibs_unit unit)
 {
     volatile struct nmi_unit *state = &nmi_state.units[unit];
     struct sample *sample = state->next;
-    uint64_t ctl = sample == state->end ? 0 : msr_value(unit_layouts[unit].ctl_msr);
+    uint64_t ctl = nmi_wants_records(unit) ? msr_value(unit_layouts[unit].ctl_msr) : 0;
     if (!(ctl & unit_layouts[unit].valid)) {
         return false;
     }
@@ -103,10 +99,12 @@ static bool take_record(enum ibs_unit unit)
     if (!drop_if_spoiled(unit, sample)) {
         state->next = sample + 1;
     }
-    if (state->next != state->end) {
+    if (nmi_wants_records(unit)) {
         nmi_arm(unit, 0);
     } else if (nmi_state.mode == NMI_TAKE_OP) {
         nmi_state.mode = NMI_TAKE; /* the short path assumes that there is room */
+    } else if (nmi_wants_records(unit == UNIT_OP ? UNIT_FETCH : UNIT_OP)) {
+        units_disable(unit); /* the two share an interrupt, which a Val left set might hold down */
     }
     return true;
 }

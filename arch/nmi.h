@@ -32,6 +32,11 @@ struct nmi_state {
 
 extern volatile struct nmi_state nmi_state;
 
+static inline bool nmi_wants_records(enum ibs_unit unit)
+{
+    return nmi_state.units[unit].next != nmi_state.units[unit].end;
+}
+
 /* The IDT's entry point. */
 void nmi_entry(void);
 

@@ -20,7 +20,7 @@ void units_begin(const struct ibs_cpu *cpu)
     units = (struct units_state){.cpu = cpu};
 }
 
-static uint64_t read_if_present(uint32_t msr)
+uint64_t units_read(uint32_t msr)
 {
     return cpu_has_msr(units.cpu, msr) ? msr_value(msr) : 0;
 }
@@ -35,8 +35,8 @@ static void write_if_present(uint32_t msr, uint64_t value)
 void units_save(void)
 {
     for (size_t unit = 0; unit < UNIT_COUNT && !units.saved; unit++) {
-        units.ctl[unit] = read_if_present(unit_layouts[unit].ctl_msr);
-        units.ctl2[unit] = read_if_present(unit_layouts[unit].ctl2_msr);
+        units.ctl[unit] = units_read(unit_layouts[unit].ctl_msr);
+        units.ctl2[unit] = units_read(unit_layouts[unit].ctl2_msr);
     }
     units.saved = true;
 }
@@ -106,19 +106,22 @@ bool units_prepare(const struct ibs_event *event, struct outcome *outcome)
     return write_and_prove(layout->ctl2_msr, filters, filters | CTL2_DIS, outcome);
 }
 
-/* The first step of a stop, where the CPU has or needs one. */
-static void begin_halt(enum ibs_unit unit)
+void units_disable(enum ibs_unit unit)
 {
     const struct unit_layout *layout = &unit_layouts[unit];
-    uint64_t ctl = read_if_present(layout->ctl_msr);
-    if (!(ctl & layout->enable)) {
-        return;
-    }
-    if (cpu_has(units.cpu, CAP_DIS)) {
-        /* Unlike a write to CTL, this cannot erase a Val that hardware is just setting. */
-        msr_write(layout->ctl2_msr, msr_value(layout->ctl2_msr) | CTL2_DIS);
-    } else if (cpu_has_erratum(units.cpu, ERRATUM_420)) {
+    uint64_t ctl = cpu_has_erratum(units.cpu, ERRATUM_420) ? units_read(layout->ctl_msr) : 0;
+    if (ctl & layout->enable) {
         msr_write(layout->ctl_msr, ctl & (layout->enable | layout->valid));
+    }
+    write_if_present(layout->ctl_msr, 0);
+}
+
+/* Unlike a write to CTL, this cannot erase a Val that hardware is just setting. */
+static void set_dis(enum ibs_unit unit)
+{
+    const struct unit_layout *layout = &unit_layouts[unit];
+    if (units_read(layout->ctl_msr) & layout->enable) {
+        msr_write(layout->ctl2_msr, msr_value(layout->ctl2_msr) | CTL2_DIS);
     }
 }
 
@@ -126,7 +129,7 @@ uint32_t units_busy(void)
 {
     for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
         const struct unit_layout *layout = &unit_layouts[unit];
-        if (read_if_present(layout->ctl_msr) & (layout->enable | layout->valid)) {
+        if (units_read(layout->ctl_msr) & (layout->enable | layout->valid)) {
             return layout->ctl_msr;
         }
     }
@@ -135,17 +138,17 @@ uint32_t units_busy(void)
 
 bool units_halt(struct outcome *outcome)
 {
-    begin_halt(UNIT_FETCH);
-    begin_halt(UNIT_OP);
     if (cpu_has(units.cpu, CAP_DIS)) {
+        set_dis(UNIT_FETCH);
+        set_dis(UNIT_OP);
         clock_wait_us(LATE_NMI_US);
     }
     /* An op that is already tagged may still set Val and interrupt, so repeat until a whole wait is quiet. */
     uint32_t busy = 0;
     for (unsigned round = 0; round < HALT_ROUNDS; round++) {
         uint64_t nmis_before = nmi_state.nmis;
-        write_if_present(MSR_FETCH_CTL, 0);
-        write_if_present(MSR_OP_CTL, 0);
+        units_disable(UNIT_FETCH);
+        units_disable(UNIT_OP);
         clock_wait_us(LATE_NMI_US);
         busy = units_busy();
         if (!busy && nmi_state.nmis == nmis_before) {

@@ -9,6 +9,9 @@
 /* Begins a visit. It touches no register. */
 void units_begin(const struct ibs_cpu *cpu);
 
+/* 0 for a register that this CPU does not have. Safe in an NMI. */
+uint64_t units_read(uint32_t msr);
+
 /* Call it before the first write to an IBS register. */
 void units_save(void);
 
@@ -17,6 +20,9 @@ uint32_t units_busy(void);
 
 /* Writes the event's settings, with En clear. FAIL if a register of its unit faults or drops the write. */
 bool units_prepare(const struct ibs_event *event, struct outcome *outcome);
+
+/* Clears one unit's CTL, and waits for nothing. Safe in an NMI. */
+void units_disable(enum ibs_unit unit);
 
 /* Stops both units and waits until they are quiet. FAIL if they never are. */
 bool units_halt(struct outcome *outcome);

@@ -55,6 +55,7 @@ static void describe_firmware(char text[FIRMWARE_TEXT_SIZE])
 
 bool machine_open(struct machine *machine, struct identity *identity, struct outcome *outcome)
 {
+    identity->microcode = identify_microcode();
     smbios_board(identity->board, sizeof identity->board);
     describe_firmware(identity->firmware);
 
