@@ -8,10 +8,7 @@ $(BUILD)/linux/vmlinuz: tests/linux/fetch-kernel.sh
 $(BUILD)/linux/initrd: tests/linux/make-initrd.sh tests/linux/init.sh
 	$(call step,CPIO) $^ $@
 
-.PHONY: test-linux soak-linux
+.PHONY: test-linux
 
 test-linux: qemu-test-files $(LINUX_FILES) ## Debian's Linux 6.12 and perf on the model
 	@$(RUN_TESTS) tests/linux/judge.sh
-
-soak-linux: qemu-test-files $(LINUX_FILES) ## Linux boots, and samples, after the probe has run
-	@$(RUN_TESTS) tests/linux/after-probe.sh

@@ -10,7 +10,8 @@ model: $(addprefix $(BUILD)/,model.efi modelctl.efi model-selftest.efi) ## the I
 
 $(BUILD)/model.elf: $(call objects,model,$(MODEL_SOURCES))
 $(BUILD)/modelctl.elf: $(call objects,model,tests/model/programs/modelctl.c)
-$(BUILD)/model-selftest.elf: $(call objects,model,$(filter tests/model/programs/selftest%,$(SOURCES)))
+$(BUILD)/model-selftest.elf: $(call objects,model,$(filter tests/model/programs/selftest%,$(SOURCES)) \
+    tests/model/firmware/image.c)
 
 $(addprefix $(BUILD)/,model.elf modelctl.elf model-selftest.elf): $(call objects,model,$(MODEL_RUNTIME)) linker.ld
 	$(call step,LD) $(EFI_LINK)

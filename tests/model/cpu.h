@@ -91,3 +91,13 @@ struct cpu {
 
 extern struct cpu *cpus;
 extern unsigned cpu_count;
+
+/* The image that the firmware started last, until it returns. Nothing in ibs/ looks at it. */
+extern struct program {
+    uint64_t base, bytes;
+} running_program;
+
+static inline bool in_running_program(uint64_t address)
+{
+    return address - running_program.base < running_program.bytes;
+}

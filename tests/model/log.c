@@ -70,8 +70,8 @@ void log_counters(void)
     const struct counters *c = &counters;
     log_line("samples op=%lu fetch=%lu op_read=%lu fetch_read=%lu", c->samples[UNIT_OP], c->samples[UNIT_FETCH],
              c->samples_read[UNIT_OP], c->samples_read[UNIT_FETCH]);
-    log_line("events tags=%lu rejected=%lu nmis=%lu misuses=%lu exits=%lu", c->tags, c->rejected, c->nmis, c->misuses,
-             c->exits);
+    log_line("events tags=%lu rejected=%lu nmis=%lu misuses=%lu exits=%lu starts=%lu", c->tags, c->rejected, c->nmis,
+             c->misuses, c->exits, c->starts);
     uint64_t handlers = max_u64(c->handlers, 1);
     log_line("handler runs=%lu instructions=%lu msrs=%lu max_instructions=%lu max_msrs=%lu", c->handlers,
              (c->handler_instructions + handlers / 2) / handlers, (c->handler_msrs + handlers / 2) / handlers,

@@ -10,6 +10,7 @@
 #define ACPI_POWER_OFF    0x2000
 
 struct counters {
+    uint64_t starts; /* of the op unit: En went from 0 to 1 */
     uint64_t tags, rejected;
     uint64_t samples[UNIT_COUNT];      /* Val was set */
     uint64_t samples_read[UNIT_COUNT]; /* and software then read the sample's address */

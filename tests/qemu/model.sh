@@ -27,13 +27,14 @@ put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
     part stuck fault=strmst_stuck_0
     part hang fault=ap_hangs_armed
     part alone fault=no_mp_services,load_high
-    part short '' 1
-    part ungranted cpu=zen3 2
-    part armed '' 3
-    part unmasked '' 4
-    part erratum 'cpu=fam10h log=writes' 5
+    part short '' short
+    part ungranted cpu=zen3 l3missonly
+    part armed '' arm
+    part unmasked '' unmask
+    part leak '' leak
+    part erratum 'cpu=fam10h log=writes' stop
     printf '%s\n' 'echo part options' 'modelctl.efi '{cpu=zen7,fault=nothing,sead=1,seed=x,seed}
-    part reset '' 6
+    part reset '' reset
 } | use_shell "$disk"
 shell_start "$log" --disk "$disk" --smp 2
 boot_wait
@@ -51,7 +52,17 @@ check "so is a unit left armed" shows armed 'misuse on cpu 0: the op unit was le
 check "so is an LVT entry left unmasked" shows unmasked 'misuse on cpu 0: extended LVT 0 was left at 400'
 check "so is a stop in one write on Family 10h" shows erratum 'misuse on cpu 0: erratum 420'
 check "so is a reset with a unit armed" shows reset 'misuse on cpu 0: the op unit was left armed'
+check "a leak shows" shows leak '^model: leaked 256 bytes' '^model: state changed'
 check "writes can be logged" shows erratum '^model: write cpu 0 msr c0011033 00000000000a0100$'
 check "bad options are errors" shows options "error: unknown cpu 'zen7'" "error: unknown fault 'nothing'" \
     "did you mean 'seed'" "error: .*seed.*'x'" "error: 'seed' is not KEY=VALUE"
+
+# The firmware's handler hangs on the #GP, so this has a boot of its own.
+new_disk "$disk"
+put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
+part absent cpu=zen5 ctl2 | use_shell "$disk"
+shell_start "$log" --disk "$disk"
+await 'Exception Type'
+boot_stop
+check "an absent MSR raises #GP" shows absent 'misuse on cpu 0: read of MSR c001103e' 'Exception Type - 0D'
 finish

@@ -71,9 +71,6 @@ uint32_t pci_ibs_control(uint32_t socket);
 /* mishap.c: accidents that are not IBS's doing */
 
 void mishap_reset(void);
-
-/* The code that an injected exception may hit. */
-void mishap_aim(uint64_t base, uint64_t bytes);
 uint64_t mishap_distance(const struct cpu *cpu);
 void mishap_strike(struct cpu *cpu);
 

@@ -9,18 +9,11 @@
 #define RETRY_DISTANCE 97
 #define FAULT_ADDRESS  UINT64_C(0xDEAD0000)
 
-static uint64_t target_base, target_bytes;
 static bool struck;
 
 void mishap_reset(void)
 {
     struck = false;
-}
-
-void mishap_aim(uint64_t base, uint64_t bytes)
-{
-    target_base = base;
-    target_bytes = bytes;
 }
 
 static bool is_armed(const struct cpu *cpu)
@@ -47,10 +40,11 @@ void mishap_strike(struct cpu *cpu)
     if (has_local_fault(cpu, ap_hangs_armed) && !cpu->is_boot_cpu && is_armed(cpu) && cpu->nmi.blocked)
         x86_halt_forever();
 
-    bool in_target = cpu->vmcb.rip - target_base < target_bytes && cpu->vmcb.rip != cpu->nmi.iret_rip;
+    bool in_target = in_running_program(cpu->vmcb.rip) && cpu->vmcb.rip != cpu->nmi.iret_rip;
     if (!exception_is_due(cpu) || !in_target || cpu->nmi.blocked || (cpu->vmcb.event & EVENT_VALID))
         return;
     struck = true;
-    cpu->vmcb.cr2 = FAULT_ADDRESS;
+    if (has_fault(cpu, pf_while_armed))
+        cpu->vmcb.cr2 = FAULT_ADDRESS;
     hv_raise_exception(cpu, has_fault(cpu, pf_while_armed) ? VECTOR_PF : VECTOR_UD);
 }

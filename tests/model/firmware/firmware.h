@@ -2,15 +2,11 @@
 #pragma once
 
 #include "tests/model/cpu.h"
+#include "tests/model/firmware/image.h"
 #include "tests/model/firmware/protocols.h"
 
 extern EFI_SYSTEM_TABLE *system_table;
 extern EFI_BOOT_SERVICES *boot;
-
-/* main.c */
-
-/* NULL if `handle` is no image. */
-EFI_LOADED_IMAGE *loaded_image(EFI_HANDLE handle);
 
 /* mp.c */
 
@@ -42,6 +38,15 @@ void sleep_for(uint64_t microseconds, struct sleeper *sleeper);
 /* free.c */
 
 void free_install(void);
+
+/* leaks.c */
+
+void leaks_install(void);
+void leaks_note_free(uint64_t base, uint64_t bytes);
+void leaks_forget(void);
+
+/* What programs have allocated since leaks_forget(), and still hold. */
+uint64_t leaks_bytes(void);
 
 /* hoard.c */
 

@@ -29,6 +29,7 @@ static void watch(struct cpu *cpu, void *on)
 
 static EFI_STATUS EFIAPI free_pages(EFI_PHYSICAL_ADDRESS base, UINTN pages)
 {
+    leaks_note_free(base, pages * PAGE_BYTES);
     if (pages * PAGE_BYTES <= LONG_FILL_BYTES)
         return firmware_free_pages(base, pages);
     hv_call(watch, &pages);

@@ -1,8 +1,9 @@
 /* Makes memory scarce, by allocating it. */
 #include "tests/model/firmware/firmware.h"
 
-#define MAX_RANGES 256
-#define MAP_BYTES  (16 * KIB)
+#define MAX_RANGES      256
+#define MOST_PAGES_LOST 16
+#define MAP_BYTES       (16 * KIB)
 
 static struct {
     EFI_PHYSICAL_ADDRESS base;
@@ -10,11 +11,15 @@ static struct {
 } taken[MAX_RANGES];
 static unsigned taken_count;
 
+/* The firmware's own books grow meanwhile, and may have taken the top of the range. */
 static void take(EFI_PHYSICAL_ADDRESS base, UINTN pages)
 {
-    if (taken_count < MAX_RANGES && boot->AllocatePages(AllocateAddress, EfiLoaderData, pages, &base) == EFI_SUCCESS) {
-        taken[taken_count].base = base;
-        taken[taken_count++].pages = pages;
+    for (UINTN lost = 0; lost < min_u64(pages, MOST_PAGES_LOST) && taken_count < MAX_RANGES; lost++) {
+        if (boot->AllocatePages(AllocateAddress, EfiLoaderData, pages - lost, &base) == EFI_SUCCESS) {
+            taken[taken_count].base = base;
+            taken[taken_count++].pages = pages - lost;
+            return;
+        }
     }
 }
 

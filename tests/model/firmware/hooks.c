@@ -1,6 +1,5 @@
 /* Wraps the firmware's services that load, start, delay and end a program. */
 #include "tests/model/config/config.h"
-#include "tests/model/core/core.h"
 #include "tests/model/firmware/firmware.h"
 #include "tests/model/hv/hv.h"
 
@@ -16,6 +15,8 @@ static EFI_IMAGE_LOAD firmware_load_image;
 static EFI_IMAGE_START firmware_start_image;
 static EFI_STALL firmware_stall;
 static EFI_RESET_SYSTEM firmware_reset_system;
+
+struct program running_program;
 
 /* The CPU as the running program found it. */
 static struct snapshot *at_start;
@@ -39,9 +40,9 @@ static EFI_STATUS EFIAPI load_image(BOOLEAN boot_policy, EFI_HANDLE parent, EFI_
 
 static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR16 **exit_data)
 {
-    const EFI_LOADED_IMAGE *image = loaded_image(handle);
+    const EFI_LOADED_IMAGE *image = image_of(system_table, handle);
     if (image)
-        mishap_aim((uint64_t)image->ImageBase, image->ImageSize);
+        running_program = (struct program){(uint64_t)image->ImageBase, image->ImageSize};
     if (config.watchdog_seconds)
         boot->SetWatchdogTimer(config.watchdog_seconds, WATCHDOG_CODE, 0, NULL);
     if (config.faults[FAULT_low_memory])
@@ -57,7 +58,7 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
         hv_call(audit_compare, &snapshot);
 
     hoard_release();
-    mishap_aim(0, 0);
+    running_program = (struct program){0};
     if (config.watchdog_seconds)
         boot->SetWatchdogTimer(0, 0, 0, NULL);
     return status;
@@ -105,6 +106,7 @@ void hooks_install(void)
     boot->StartImage = start_image;
     runtime->ResetSystem = reset_system;
     free_install();
+    leaks_install();
     update_checksum(&boot->Hdr);
     update_checksum(&runtime->Hdr);
 

@@ -5,8 +5,6 @@
 #include "tests/model/ibs/ibs.h"
 #include "tests/model/log.h"
 
-#define COMMAND_BYTES 2048
-
 struct command {
     char text[COMMAND_BYTES];
     struct span words;
@@ -20,26 +18,12 @@ static struct snapshot at_reset;
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table);
 
-EFI_LOADED_IMAGE *loaded_image(EFI_HANDLE handle)
-{
-    EFI_GUID guid = LOADED_IMAGE_PROTOCOL;
-    void *image = NULL;
-    return boot->HandleProtocol(handle, &guid, &image) == EFI_SUCCESS ? image : NULL;
-}
-
 static bool read_command(EFI_HANDLE program, struct command *command)
 {
-    const EFI_LOADED_IMAGE *image = loaded_image(program);
-    size_t length = image->LoadOptionsSize / sizeof(CHAR16);
-    if (length >= COMMAND_BYTES) {
+    command->words = command_line(system_table, program, command->text);
+    if (!command->words.text)
         log_line("error: the options are longer than %d characters", COMMAND_BYTES - 1);
-        return false;
-    }
-    for (size_t i = 0; i < length; i++)
-        command->text[i] = (char)((const CHAR16 *)image->LoadOptions)[i];
-    command->text[length] = '\0';
-    command->words = span_of(command->text);
-    return true;
+    return command->words.text;
 }
 
 static bool configure(struct span words)
@@ -49,6 +33,7 @@ static bool configure(struct span words)
     counters = (struct counters){0};
     memory_read_mtrrs();
     hv_intercept_port(ACPI_CONTROL_PORT, config.log_at_poweroff);
+    leaks_forget();
     pci_reset();
     mishap_reset();
     for (struct cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
@@ -71,7 +56,9 @@ static void report_in_model(struct cpu *cpu, void *argument)
 {
     audit_compare(cpu, argument);
     log_counters();
-    log_line("state %s", at_reset.intact ? "intact" : "changed");
+    if (leaks_bytes())
+        log_line("leaked %lu bytes", leaks_bytes());
+    log_line("state %s", at_reset.intact && !leaks_bytes() ? "intact" : "changed");
 }
 
 static EFI_STATUS EFIAPI run_control(EFI_HANDLE program)

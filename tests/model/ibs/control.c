@@ -98,6 +98,7 @@ void control_write(struct cpu *cpu, enum unit_id unit, uint64_t value)
     uint64_t old = cpu->ibs->regs[layout->ctl];
     bool was_enabled = unit_is_enabled(cpu, unit), was_counting = unit_is_counting(cpu, unit);
     judge_write(cpu, unit, value);
+    counters.starts += unit == UNIT_OP && (value & ~state->written_ctl & OP_ENABLE);
     state->written_ctl = value;
 
     bool stops = !(value & layout->enable) || !control_period(unit, value);

@@ -6,6 +6,7 @@
 #include "lib/base/out.h"
 #include "lib/base/text.h"
 #include "tests/model/core/core.h"
+#include "tests/model/firmware/image.h"
 #include "tests/model/firmware/protocols.h"
 
 #define LVT_0        (APIC_PAGE + 0x500)
@@ -112,47 +113,46 @@ static void sample(void)
     sample_on_last_cpu();
 }
 
-/* The last character of the command line chooses. */
-static bool misuse(CHAR16 choice)
+static void stop_in_one_write(uint64_t ctl)
 {
-    switch (choice) {
-    case '1':
-        ibs_write(OP_CTL, OP_ENABLE | (MIN_OP_PERIOD / PERIOD_STEP - 1));
-        ibs_write(OP_CTL, 0);
-        return true;
-    case '2':
+    ibs_write(OP_CTL, ctl);
+    ibs_write(OP_CTL, 0);
+}
+
+/* Returns false if the word names none. */
+static bool misuse(struct span word)
+{
+    void *block;
+    if (span_is(word, "short")) {
+        stop_in_one_write(OP_ENABLE | (MIN_OP_PERIOD / PERIOD_STEP - 1));
+    } else if (span_is(word, "stop")) {
+        stop_in_one_write(OP_RUNNING);
+    } else if (span_is(word, "l3missonly")) {
         ibs_write(OP_CTL, OP_L3_MISS_ONLY);
-        return true;
-    case '3':
+    } else if (span_is(word, "arm")) {
         ibs_write(OP_CTL, OP_RUNNING);
-        return true;
-    case '4':
+    } else if (span_is(word, "unmask")) {
         *mmio(LVT_0) = DELIVERY_NMI;
-        return true;
-    case '5':
-        ibs_write(OP_CTL, OP_RUNNING);
-        ibs_write(OP_CTL, 0);
-        return true;
-    case '6':
+    } else if (span_is(word, "leak")) {
+        system_table->BootServices->AllocatePool(EfiLoaderData, sizeof buffer, &block);
+    } else if (span_is(word, "reset")) {
         ibs_write(OP_CTL, OP_RUNNING);
         system_table->RuntimeServices->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
-        return true;
-    case '7':
+    } else if (span_is(word, "ctl2")) {
         ibs_read(OP_CTL2);
-        return true;
-    default:
+    } else {
         return false;
     }
+    return true;
 }
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
 {
-    EFI_GUID guid = LOADED_IMAGE_PROTOCOL;
-    EFI_LOADED_IMAGE *self;
+    char line[COMMAND_BYTES];
     system_table = table;
-    table->BootServices->HandleProtocol(image, &guid, (void **)&self);
-    size_t length = self->LoadOptionsSize / sizeof(CHAR16);
-    if (length < 2 || !misuse(((const CHAR16 *)self->LoadOptions)[length - 2]))
+    struct span words = command_line(table, image, line);
+    span_cut(&words, ' '); /* the program's name */
+    if (!misuse(words))
         sample();
     return EFI_SUCCESS;
 }
