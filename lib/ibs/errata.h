@@ -27,9 +27,9 @@ struct model_range {
 };
 
 struct erratum {
-    uint32_t bit;
     const char *id; /* AMD's number, or a name where there is none */
     const char *symptom;
+    uint32_t bit;
     struct model_range affects[ERRATUM_RANGES_MAX];
 };
 

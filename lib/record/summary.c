@@ -3,25 +3,6 @@
 #include "lib/decode/level.h"
 #include "lib/record/judge.h"
 
-#define PERMILLE        1000U
-#define TENTHS          10U
-#define SHARE_TEXT_SIZE sizeof "100.0%"
-
-static void tally_add(struct tally *tally, uint64_t key, const char *name)
-{
-    size_t row = 0;
-    while (row < tally->row_count && tally->rows[row].key != key) {
-        row++;
-    }
-    if (row == tally->row_count && row < TALLY_ROWS_MAX) {
-        tally->rows[tally->row_count++] = (struct tally_row){key, 0, name};
-    }
-    if (row < tally->row_count) {
-        tally->rows[row].count++;
-    }
-    tally->total++;
-}
-
 static enum locality locality_of(const struct ibs_cpu *cpu, uint64_t data2)
 {
     if (cpu_has(cpu, CAP_STRMST) && (data2 & OP_DATA2_RMT_SOCKET)) {
@@ -77,47 +58,6 @@ void summary_add(struct summary *summary, const struct take *take, bool verified
     summary->unverified |= !verified;
 }
 
-static const char *share(uint64_t part, uint64_t whole, char text[SHARE_TEXT_SIZE])
-{
-    uint64_t permille = (part * PERMILLE + whole / 2) / whole;
-    text_format(text, SHARE_TEXT_SIZE, "%lu.%lu%%", permille / TENTHS, permille % TENTHS);
-    return text;
-}
-
-static void tally_sort(struct tally *tally)
-{
-    for (size_t i = 1; i < tally->row_count; i++) {
-        struct tally_row moving = tally->rows[i];
-        size_t at = i;
-        for (; at && tally->rows[at - 1].count < moving.count; at--) {
-            tally->rows[at] = tally->rows[at - 1];
-        }
-        tally->rows[at] = moving;
-    }
-}
-
-/* With an image, the keys are addresses in it. */
-static void tally_print(struct tally *tally, const char *key, const struct image *image, size_t rows_max,
-                        const struct out *out)
-{
-    char percent[SHARE_TEXT_SIZE];
-    uint64_t rest = tally->total;
-    tally_sort(tally);
-    for (size_t i = 0; i < min_u64(tally->row_count, rows_max); i++) {
-        const struct tally_row *row = &tally->rows[i];
-        char where[SYMBOL_TEXT_SIZE];
-        out_printf(out, "%-6s %5lu %6s", key, row->count, share(row->count, tally->total, percent));
-        if (image) {
-            out_printf(out, " %s", row->key ? symbol_format(image, row->key, where) : "no valid address");
-        }
-        out_printf(out, "%s%s\n", row->name ? " " : "", row->name ? row->name : "");
-        rest -= row->count;
-    }
-    if (rest) {
-        out_printf(out, "%-6s %5lu %6s the rest\n", key, rest, share(rest, tally->total, percent));
-    }
-}
-
 const char *streaming_told_by(const struct ibs_cpu *cpu)
 {
     return cpu_has(cpu, CAP_STRMST) ? "told by StrmSt" : "told by RIP";
@@ -143,7 +83,7 @@ void summary_print(struct summary *summary, const struct machine *machine, size_
     if (ops) {
         char percent[SHARE_TEXT_SIZE];
         out_printf(out, "streaming: %lu of %lu (%s), %s\n", summary->streaming, ops,
-                   share(summary->streaming, ops, percent), streaming_told_by(&machine->ibs));
+                   share_format(summary->streaming, ops, percent), streaming_told_by(&machine->ibs));
     }
     uint64_t microseconds = summary->work_ticks / (machine->ticks_per_second / MICROSECONDS_PER_SECOND);
     if (summary->bytes_moved && microseconds) {

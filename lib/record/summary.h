@@ -3,19 +3,7 @@
 
 #include "lib/record/histogram.h"
 #include "lib/record/take.h"
-
-#define TALLY_ROWS_MAX 256
-
-/* Counts by key. What finds no room is left out, and shows as the rest. */
-struct tally {
-    struct tally_row {
-        uint64_t key;
-        uint64_t count;
-        const char *name;
-    } rows[TALLY_ROWS_MAX];
-    size_t row_count;
-    uint64_t total;
-};
+#include "lib/record/tally.h"
 
 enum locality {
     LOCALITY_LOCAL,
@@ -31,8 +19,8 @@ struct summary {
     uint64_t streaming;
     uint64_t bytes_moved, work_ticks;
     bool unverified;
-    struct tally places[UNIT_COUNT];
-    struct tally levels;
+    struct key_tally places[UNIT_COUNT];
+    struct key_tally levels;
     uint64_t localities[LOCALITY_COUNT];
     struct histogram load_latency, op_latency, fetch_latency;
 };
