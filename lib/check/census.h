@@ -5,10 +5,8 @@
 
 /* Three trials of one instruction, one for each memory type. */
 #define CENSUS_CELL(name, kernel_name, type, bytes)                                                                    \
-    {                                                                                                                  \
-        .kernel = kernel_name, .label = name, .pages = PAGES_4K, .memory = type, .stride = bytes,                      \
-        .chosen = &marked_stores, .wanted = 6, .periods = 96, .optional = true                                         \
-    }
+    TRIAL(.kernel = (kernel_name), .label = (name), .pages = PAGES_4K, .memory = (type), .stride = (bytes),            \
+          .chosen = &marked_stores, .wanted = 6, .periods = 96, .optional = true)
 #define CENSUS_ROW(name, kernel_name, bytes)                                                                           \
     CENSUS_CELL(name, kernel_name, MEMORY_WB, bytes), CENSUS_CELL(name, kernel_name, MEMORY_WC, bytes),                \
         CENSUS_CELL(name, kernel_name, MEMORY_UC, bytes)

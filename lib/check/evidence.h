@@ -5,9 +5,9 @@
 
 struct evidence {
     const struct trial *trial;
-    bool left_out; /* an optional trial that could not run here */
     struct region region;
     bool owns_region; /* and does not share an earlier trial's */
+    bool left_out;    /* an optional trial that could not run here */
 
     struct ibs_cpu ibs;
     struct ibs_event event; /* as it was programmed */

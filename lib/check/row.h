@@ -39,6 +39,7 @@ struct expectation {
 };
 
 /* clang-format off */
+#define TRIAL(...)          {__VA_ARGS__} /* for a macro that stands for a trial */
 #define EVERY(field, value) {&(field), value, IN_EVERY}
 #define NEARLY_ALL(field)   {&(field), 1, IN_NEARLY_ALL}
 #define MOST(field, value)  {&(field), value, IN_MOST}

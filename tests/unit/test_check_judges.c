@@ -49,7 +49,7 @@ static void given(const char *id, uint64_t data3)
         trials[i] = (struct evidence){&check->trials[i],
                                       .ibs = ZEN6,
                                       .event = check->trials[i].event,
-                                      .job = {kernel, (uint8_t *)BASE},
+                                      .job = {kernel, .base = (uint8_t *)BASE},
                                       .physical = PHYSICAL,
                                       .physical_bits = BITS(46, 0),
                                       .samples = records[i],

@@ -21,10 +21,7 @@ static bool really_ran(const struct record *record)
 
 static const struct field on_the_right_path = {"RIP is an instruction that runs", .statement = really_ran};
 
-#define BRANCHES(name, ...)                                                                                            \
-    {                                                                                                                  \
-        .kernel = name, .chosen = &marked_branches, __VA_ARGS__                                                        \
-    }
+#define BRANCHES(name, ...) TRIAL(.kernel = (name), .chosen = &marked_branches, __VA_ARGS__)
 
 static const struct check checks[] = {
     {"branch.retired", "A jump has BrnRet, taken or not", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,

@@ -17,14 +17,8 @@
 /* A tag that falls on a mispredicted path is thrown away, and its period with it. */
 #define PRESET_ATTEMPTS 6U
 
-#define ADDS(...)                                                                                                      \
-    {                                                                                                                  \
-        .kernel = "check_adds", .chosen = &all_records, __VA_ARGS__                                                    \
-    }
-#define MULTIPLIES(...)                                                                                                \
-    {                                                                                                                  \
-        .kernel = "check_multiplies", .chosen = &all_records, __VA_ARGS__                                              \
-    }
+#define ADDS(...)       TRIAL(.kernel = "check_adds", .chosen = &all_records, __VA_ARGS__)
+#define MULTIPLIES(...) TRIAL(.kernel = "check_multiplies", .chosen = &all_records, __VA_ARGS__)
 
 static const struct bounds one_per_period = {70, 150};
 static const struct bounds about_equal = {50, 200};

@@ -145,9 +145,7 @@ static void check_random(const struct cpu_ops *cpu, struct evidence *trial, stru
 }
 
 #define FETCHES(name, selector, ...)                                                                                   \
-    {                                                                                                                  \
-        .kernel = name, .event.unit = UNIT_FETCH, .chosen = &(selector), __VA_ARGS__                                   \
-    }
+    TRIAL(.kernel = (name), .event.unit = UNIT_FETCH, .chosen = &(selector), __VA_ARGS__)
 
 static const struct check checks[] = {
     {"fetch.sample", "The fetch unit samples, interrupts and re-arms", KIND_RULE, FROM_LINUX, CAP_FETCH_SAM,

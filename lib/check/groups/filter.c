@@ -89,19 +89,12 @@ static void check_dis(const struct cpu_ops *cpu, struct evidence *trials, struct
 }
 
 #define FILTERED(name, selector, ...)                                                                                  \
-    {                                                                                                                  \
-        .label = name, .chosen = &(selector), .wanted = 12, .follows_control = true, .expect = {EVERY(obedient, 1)},   \
-        __VA_ARGS__                                                                                                    \
-    }
+    TRIAL(.label = (name), .chosen = &(selector), .wanted = 12, .follows_control = true,                               \
+          .expect = {EVERY(obedient, 1)}, __VA_ARGS__)
 #define SLOWER(name, records, selector, ...)                                                                           \
-    {                                                                                                                  \
-        .label = name, .chosen = &(selector), .wanted = records, .follows_control = true,                              \
-        .expect = {NEARLY_ALL(obedient)}, __VA_ARGS__                                                                  \
-    }
-#define CLEARED(...)                                                                                                   \
-    {                                                                                                                  \
-        .kernel = "check_adds", .chosen = &kernel_records, .wanted = 6, __VA_ARGS__                                    \
-    }
+    TRIAL(.label = (name), .chosen = &(selector), .wanted = (records), .follows_control = true,                        \
+          .expect = {NEARLY_ALL(obedient)}, __VA_ARGS__)
+#define CLEARED(...) TRIAL(.kernel = "check_adds", .chosen = &kernel_records, .wanted = 6, __VA_ARGS__)
 
 #define OPS         .event.unit = UNIT_OP
 #define FETCHES     .event.unit = UNIT_FETCH

@@ -176,14 +176,8 @@ static void observe_widths(const struct evidence *trials, size_t count, struct f
     }
 }
 
-#define ACCESSES(name, ...)                                                                                            \
-    {                                                                                                                  \
-        .kernel = name, .chosen = &marked_accesses, __VA_ARGS__                                                        \
-    }
-#define TRANSLATED(name, ...)                                                                                          \
-    {                                                                                                                  \
-        .kernel = name, .chosen = &marked_translations, __VA_ARGS__                                                    \
-    }
+#define ACCESSES(name, ...)   TRIAL(.kernel = (name), .chosen = &marked_accesses, __VA_ARGS__)
+#define TRANSLATED(name, ...) TRIAL(.kernel = (name), .chosen = &marked_translations, __VA_ARGS__)
 
 static const struct check checks[] = {
     {"mem.linear", "DC_LINAD is the address that the load or store used", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,

@@ -73,18 +73,10 @@ static bool several_sockets(const struct board *board)
 
 /* A form that the CPU lacks is left out. */
 #define STORES(name, flag, records)                                                                                    \
-    {                                                                                                                  \
-        .kernel = name, .chosen = &marked_stores, .wanted = records, .expect = {EVERY(streaming_flag, flag)},          \
-        .optional = true                                                                                               \
-    }
-#define FILTERED(name, ...)                                                                                            \
-    {                                                                                                                  \
-        .kernel = name, .event.strmst = true, .chosen = &all_records, __VA_ARGS__                                      \
-    }
-#define DRAM_LOADS(...)                                                                                                \
-    {                                                                                                                  \
-        .kernel = "check_cold", .chosen = &dram_loads, __VA_ARGS__                                                     \
-    }
+    TRIAL(.kernel = (name), .chosen = &marked_stores, .wanted = (records), .expect = {EVERY(streaming_flag, flag)},    \
+          .optional = true)
+#define FILTERED(name, ...) TRIAL(.kernel = (name), .event.strmst = true, .chosen = &all_records, __VA_ARGS__)
+#define DRAM_LOADS(...)     TRIAL(.kernel = "check_cold", .chosen = &dram_loads, __VA_ARGS__)
 
 static const struct check checks[] = {
     {"strmst.movnti", "MOVNTI of 4 and 8 bytes sets StrmSt", KIND_RULE, FROM_ZEN6, NEEDS,
