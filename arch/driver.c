@@ -22,8 +22,7 @@ static struct driver_state {
 void driver_begin(const struct ibs_cpu *cpu)
 {
     driver = (struct driver_state){.cpu = cpu};
-    nmi_state.mode = NMI_IGNORE;
-    nmi_state.cpu = cpu;
+    nmi_state = (struct nmi_state){.mode = NMI_IGNORE, .cpu = cpu};
     units_begin(cpu);
     lvt_begin(cpu);
 }
@@ -38,6 +37,14 @@ bool driver_write_msr(uint32_t msr, uint64_t value)
         driver.may_run |= msr == unit_layouts[unit].ctl_msr && (value & unit_layouts[unit].enable);
     }
     return msr_write(msr, value);
+}
+
+static bool no_storm(struct outcome *outcome)
+{
+    driver.stuck |= nmi_state.storm;
+    return !nmi_state.storm ||
+           outcome_set(outcome, VERDICT_FAIL,
+                       "NMIs with no record came without end, until the LVT entry was masked. Suspect silicon");
 }
 
 /* The handler stays installed throughout: firmware would hang on one late NMI. */
@@ -97,6 +104,9 @@ static bool open_route(enum delivery delivery, struct outcome *outcome)
     uint32_t entry = lvt_read();
     /* An interrupt that was raised while the entry was masked may come now. It is not this capture's. */
     clock_wait_us(LATE_NMI_US);
+    if (!no_storm(outcome)) {
+        return false;
+    }
     return (entry & ~LVT_DELIVERY_STATUS) == LVT_NMI ||
            outcome_set(outcome, VERDICT_FAIL,
                        "the extended LVT entry drops writes: wrote 0x%x, read 0x%x. Suspect silicon", LVT_NMI, entry);
@@ -205,12 +215,7 @@ bool driver_stop(struct outcome *outcome)
     bool quiet = halt(outcome);
     driver_count();
     driver.capture = NULL;
-    if (nmi_state.storm) {
-        driver.stuck = true;
-        return outcome_set(outcome, VERDICT_FAIL,
-                           "NMIs with no record came without end, until the LVT entry was masked. Suspect silicon");
-    }
-    return quiet;
+    return no_storm(outcome) && quiet;
 }
 
 void driver_end(bool keep_controls, struct outcome *outcome)
@@ -218,6 +223,7 @@ void driver_end(bool keep_controls, struct outcome *outcome)
     if (driver.may_run) {
         halt(outcome);
     }
+    no_storm(outcome);
     /* A unit that would not stop keeps its Dis bit, which may be all that holds it. */
     if (!keep_controls && !driver.stuck) {
         units_restore();

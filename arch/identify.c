@@ -7,7 +7,7 @@
 #define MSR_PATCH_LEVEL 0x8BU
 #define BRAND_LEAVES    3U
 
-#define CPUID_TOPOLOGY              0xBU
+#define CPUID_X2APIC_TOPOLOGY       0xBU
 #define CPUID_SIGNATURE_EBX_APIC_ID BITS(31, 24)
 
 static void copy_register_text(char to[VENDOR_SIZE], uint32_t first, uint32_t second, uint32_t third)
@@ -37,8 +37,8 @@ struct ibs_cpu identify_ibs(void)
 
 uint32_t identify_apic_id(void)
 {
-    struct cpuid_regs topology = cpuid(CPUID_TOPOLOGY, 0);
-    if (cpuid(CPUID_VENDOR, 0).eax >= CPUID_TOPOLOGY && topology.ebx) {
+    struct cpuid_regs topology = cpuid(CPUID_X2APIC_TOPOLOGY, 0);
+    if (cpuid(CPUID_VENDOR, 0).eax >= CPUID_X2APIC_TOPOLOGY && topology.ebx) {
         return topology.edx;
     }
     return (uint32_t)field_get(cpuid(CPUID_SIGNATURE, 0).ebx, CPUID_SIGNATURE_EBX_APIC_ID);

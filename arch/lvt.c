@@ -93,6 +93,11 @@ void lvt_write(uint32_t value)
     apic_write(APIC_EXTENDED_LVT(route_offset(&lvt.route)), value);
 }
 
+bool lvt_is_taken(void)
+{
+    return lvt.written;
+}
+
 void lvt_restore(bool keep_masked)
 {
     if (lvt.written) {

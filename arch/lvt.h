@@ -14,5 +14,8 @@ bool lvt_route(struct ibs_route *route, struct outcome *outcome);
 uint32_t lvt_read(void);
 void lvt_write(uint32_t value);
 
+/* Whether this visit has written the entry, and not yet restored it. */
+bool lvt_is_taken(void);
+
 /* Puts back what was found; but masked, if `keep_masked`. */
 void lvt_restore(bool keep_masked);

@@ -129,7 +129,7 @@ void nmi_handle(void)
     } else {
         nmi_state.empty++;
     }
-    if (++nmi_state.idle_run == STORM_NMIS && mode != NMI_IGNORE) {
+    if (++nmi_state.idle_run >= STORM_NMIS && lvt_is_taken()) {
         lvt_write(LVT_NMI | LVT_MASKED);
         nmi_state.storm = true;
     }

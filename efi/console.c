@@ -13,6 +13,7 @@
 
 static CHAR16 chunk[CHUNK_CHARACTERS + sizeof "\r\n"];
 static size_t chunk_length;
+static bool aborted;
 
 static void put(char character)
 {
@@ -50,7 +51,6 @@ static bool take_key(EFI_INPUT_KEY *key)
 
 bool console_aborted(void)
 {
-    static bool aborted;
     EFI_INPUT_KEY key;
     for (int i = 0; i < KEYS_PER_LOOK_MAX && take_key(&key); i++) {
         aborted |= key.ScanCode == SCAN_ESC || key.UnicodeChar == CHARACTER_ESC || key.UnicodeChar == CHARACTER_CTRL_C;
@@ -58,9 +58,15 @@ bool console_aborted(void)
     return aborted;
 }
 
+void console_forget_keys(void)
+{
+    console_aborted();
+    aborted = false;
+}
+
 void console_wait_for_enter(void)
 {
-    console_aborted(); /* drops the keys that were pressed during the run */
+    console_forget_keys();
     EFI_INPUT_KEY key = {0};
     while (key.UnicodeChar != CHAR_CARRIAGE_RETURN) {
         UINTN index;

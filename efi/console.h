@@ -7,6 +7,9 @@
 
 extern const struct out console;
 
+/* Drops the keys that were typed before now, such as a second Esc at the boot menu. */
+void console_forget_keys(void);
+
 /* Whether Esc or Ctrl-C has been pressed. It never waits. */
 bool console_aborted(void);
 

@@ -35,6 +35,7 @@ static void run(void *unused)
         if (!machine_open(&machine, &identity, &outcome)) {
             return;
         }
+        console_forget_keys();
         identity_print(&identity, &machine, &console);
     }
     commands_run(&script, &machine, &identity, &outcome);

@@ -19,6 +19,13 @@ static enum fit latency_fit(uint64_t cycles, uint32_t asked)
     return cycles == threshold ? FIT_OPEN : fit_if(cycles > threshold);
 }
 
+/* An op of CLZERO or MASKMOV might have StrmSt without StOp. */
+static enum fit strmst_fit(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    bool flag_alone = (op->data2 & OP_DATA2_STRM_ST) && !(op->data3 & (OP_DATA3_LD_OP | OP_DATA3_ST_OP));
+    return flag_alone ? FIT_OPEN : fit_if(op_is_streaming(cpu, op));
+}
+
 static enum fit ldlat_fit(const struct ibs_cpu *cpu, const struct ibs_event *event, const struct sample *sample)
 {
     enum fit fit = latency_fit(field_get(sample->op.data3, OP_DATA3_DC_MISS_LAT), event->ldlat);
@@ -84,7 +91,7 @@ static struct worst_fit worst_fit(const struct ibs_cpu *cpu, const struct ibs_ev
 {
     struct worst_fit worst = {FIT_PASSES, NULL};
     if (event->strmst) {
-        consider(&worst, "strmst", fit_if(op_is_streaming(cpu, &sample->op)));
+        consider(&worst, "strmst", strmst_fit(cpu, &sample->op));
     }
     if (event->ldlat) {
         consider(&worst, "ldlat", ldlat_fit(cpu, event, sample));

@@ -7,6 +7,9 @@
 #define OPS_PER_CYCLE_MAX 10U
 #define OPS_PER_FETCH_MAX 32U
 
+/* A loop buffer runs a short loop with few fetches. That must not look like a dead unit. */
+#define OPS_PER_FETCH_LOOPING 256U
+
 /* Periods of work allowed for each record wanted, for the first one, and between any two. */
 #define BUDGET_PERIODS          4U
 #define BUDGET_PERIODS_FILTERED 64U
@@ -121,7 +124,10 @@ static void sample_some(const struct cpu_ops *cpu, struct slice *slice)
 static uint64_t period_ops(const struct plan *plan, enum ibs_unit unit)
 {
     const struct ibs_event *event = &plan->events[unit];
-    uint64_t ops_per_count = unit == UNIT_FETCH ? OPS_PER_FETCH_MAX : event->cnt_ctl ? 1 : OPS_PER_CYCLE_MAX;
+    uint64_t ops_per_count = event->cnt_ctl ? 1 : OPS_PER_CYCLE_MAX;
+    if (unit == UNIT_FETCH) {
+        ops_per_count = event_is_filtered(event) ? OPS_PER_FETCH_MAX : OPS_PER_FETCH_LOOPING;
+    }
     return max_u64(event->period * ops_per_count, plan->delivery == DELIVERY_POLLED ? POLLED_PERIOD_OPS_MIN : 0);
 }
 

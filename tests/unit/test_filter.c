@@ -52,6 +52,7 @@ TEST(strmst_wants_a_store_with_the_flag)
     assert_string_equal(judged(ZEN6, "ibs_op/strmst/", OP(.data2 = STREAMING, .data3 = STORE)), "passes");
     assert_string_equal(judged(ZEN6, "ibs_op/strmst/", OP(.data3 = STORE)), "strmst");
     assert_string_equal(judged(ZEN6, "ibs_op/strmst/", OP(.data2 = STREAMING, .data3 = LOAD)), "strmst");
+    assert_string_equal(judged(ZEN6, "ibs_op/strmst/", OP(.data2 = STREAMING)), "open");
 }
 
 TEST(a_latency_at_the_threshold_is_open)
