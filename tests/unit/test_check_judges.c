@@ -175,6 +175,18 @@ TEST(test_a_few_latencies_may_have_wrapped)
     assert_int_equal(judged().status, STATUS_FAIL);
 }
 
+TEST(test_a_streaming_store_outside_the_loop_may_pass_the_filter)
+{
+    given("strmst.none", OP_DATA3_ST_OP);
+    trials[1].count = 1;
+    records[1][0].op.data2 = OP_DATA2_STRM_ST;
+    assert_int_equal(judged().status, STATUS_FAIL);
+    records[1][0].op.rip = PHYSICAL;
+    assert_int_equal(judged().status, STATUS_PASS);
+    records[1][0].op.data2 = 0;
+    assert_int_equal(judged().status, STATUS_FAIL);
+}
+
 TEST(test_the_median_ignores_outliers_and_hits)
 {
     given("mem.source", SLOW_LOAD(300));
@@ -209,6 +221,7 @@ int main(void)
         cmocka_unit_test(test_the_count_rule_holds_from_70_to_150_percent),
         cmocka_unit_test(test_a_filter_need_pass_only_what_the_board_offers),
         cmocka_unit_test(test_a_few_latencies_may_have_wrapped),
+        cmocka_unit_test(test_a_streaming_store_outside_the_loop_may_pass_the_filter),
         cmocka_unit_test(test_the_median_ignores_outliers_and_hits),
         cmocka_unit_test(test_an_erratum_skips_its_field_by_name),
     };

@@ -6,7 +6,7 @@
 #include "lib/check/trial.h"
 #include "lib/sampler.h"
 
-/* Six in ten have an address. If that is wrong once in 100, it escapes so many less than one time in 100. */
+/* About 500 of them have an address, so one that is wrong once in 100 is caught in 99 runs of 100. */
 #define STEADY_RECORDS 850U
 
 #define INTACT_PERIOD  512U

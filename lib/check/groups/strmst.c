@@ -11,11 +11,6 @@
 
 #define NEEDS (CAP_OP_SAM | CAP_STRMST)
 
-static bool has_rip(const struct record *record)
-{
-    return record->address;
-}
-
 static bool at_streaming_store(const struct record *record)
 {
     return record_at(record, SITE_STREAMING);
@@ -49,8 +44,9 @@ static const struct selector plain_stores = {"records of a plain store", is_plai
 static const struct selector addressed_stores = {"records of the store with DcLinAddrValid", is_addressed_store};
 static const struct selector dram_loads = {"records of the load with DataSrc DRAM", from_dram};
 
+/* Outside the loop, a string instruction of the probe's or of SMM code may count as streaming. */
 static const struct field streaming_rip = {"RIP is a streaming store", .statement = at_streaming_store,
-                                           .valid = has_rip};
+                                           .valid = record_in_kernel};
 static const struct field stored_address = {"DC_LINAD is one that this store writes", .statement = address_fits};
 static const struct field remote_socket = {"RmtSocket", REGISTER_BITS(op.data2, OP_DATA2_RMT_SOCKET)};
 
@@ -104,13 +100,15 @@ static const struct check checks[] = {
              .expect = {EVERY(stored_address, 1)}})},
     {"strmst.only", "In a mixed loop the filter passes only streaming stores, counting ops or cycles", KIND_RULE,
      FROM_ZEN6, NEEDS,
-     TRIALS(FILTERED("mixed_16", .expect = {EVERY(streaming_rip, 1), EVERY(streaming_flag, 1), EVERY(st_op, 1)}),
+     TRIALS(FILTERED("mixed_16", .expect = {SOME(in_kernel, 1), EVERY(streaming_rip, 1), EVERY(streaming_flag, 1),
+                                            EVERY(st_op, 1)}),
             FILTERED("mixed_8", .count_cycles = true, .wanted = 8,
                      .expect = {EVERY(streaming_rip, 1), EVERY(streaming_flag, 1)}))},
     {"strmst.none", "The filter passes nothing of a loop of plain stores, which gives samples without it", KIND_RULE,
      FROM_ZEN6, NEEDS,
      TRIALS({.kernel = "check_stores", .chosen = &marked_stores, .wanted = 12},
-            FILTERED("check_stores", .follows_control = true, .expect = {EVERY(streaming_rip, 1)}))},
+            FILTERED("check_stores", .follows_control = true,
+                     .expect = {EVERY(streaming_rip, 1), EVERY(streaming_flag, 1)}))},
     {"strmst.restart", "After the filter discards a sample, the unit goes on by itself", KIND_RULE, FROM_ZEN6, NEEDS,
      TRIALS(FILTERED("check_sparse_stream", .wanted = 12))},
     {"strmst.clear", "Clearing the filter brings plain stores back", KIND_RULE, FROM_ZEN6, NEEDS,
