@@ -35,7 +35,10 @@ void isa_restore(void)
 {
     if (saved.xcr0_changed) {
         saved.xcr0_changed = false;
-        __asm__ volatile("vzeroupper"); /* an exception may have ended a kernel before it did this itself */
+        /* The INIT that ends a hang turns AVX off, and an exception may end a kernel before its own VZEROUPPER. */
+        write_cr4(read_cr4() | CR4_OSXSAVE);
+        xsetbv(XCR0, saved.xcr0 | XCR0_AVX);
+        __asm__ volatile("vzeroupper");
         xsetbv(XCR0, saved.xcr0);
     }
     if (saved.cr4_changed) {
