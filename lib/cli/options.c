@@ -7,6 +7,7 @@
 #define CHECKING (1U << COMMAND_DEFAULT | CHECK)
 #define SAMPLING (CHECKING | RECORD | 1U << COMMAND_BENCH)
 #define PER_CPU  (RECORD | CHECK | 1U << COMMAND_BENCH | 1U << COMMAND_INFO)
+#define ON_BOARD (SAMPLING | PER_CPU)
 #define ANY      (~0U)
 
 #define SHORT_LENGTH 2 /* a dash and a letter */
@@ -29,7 +30,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_REPEAT] = {"--repeat", NULL, VALUE_ONCE, CHECK},
     [OPTION_SEED] = {"--seed", NULL, VALUE_ONCE, SAMPLING},
     [OPTION_TRACE] = {"--trace", NULL, VALUE_NONE, SAMPLING},
-    [OPTION_REQUIRE] = {"--require", NULL, VALUE_MANY, ANY},
+    [OPTION_REQUIRE] = {"--require", NULL, VALUE_MANY, ON_BOARD},
     [OPTION_THEN] = {"--then", NULL, VALUE_MANY, ANY},
     [OPTION_HELP] = {"-h", "--help", VALUE_NONE, ANY},
     [OPTION_VERSION] = {"--version", NULL, VALUE_NONE, ANY},

@@ -132,6 +132,7 @@ TEST(a_mistake_names_the_word_and_what_is_allowed)
         {"check --repeat 0", "--repeat must be a number from 1"},
         {"info --require strmts", "unknown capability 'strmts'; did you mean 'strmst'?"},
         {"info --require nonsense", "dtlb_pgsize"},
+        {"list --require strmst", "is an option of info, record, check, bench, not of list"},
         {"--then off", "unknown --then action 'off'. Allowed: wait, return, reboot, poweroff"},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
