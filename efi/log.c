@@ -7,7 +7,6 @@
 #define RESULTS_FOLDER    "results"
 #define NUMBER_DIGITS     4
 #define NUMBER_DIGITS_MAX 5 /* a longer number is someone's date, not one of ours */
-#define DECIMAL           10
 #define PENDING_BYTES     (64 * KIB)
 
 static struct {

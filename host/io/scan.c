@@ -1,11 +1,11 @@
 #include "host/io/scan.h"
 
+#include "lib/base/parse.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#define BLANKS      " \t"
-#define DECIMAL     10
-#define HEXADECIMAL 16
+#define BLANKS " \t"
 
 bool scan_text(const char **at, const char *text)
 {
@@ -25,11 +25,7 @@ static bool scan_digits(const char **at, const char *digits, unsigned base, uint
 {
     const char *next = digits;
     uint64_t sum = 0;
-    for (; isxdigit((unsigned char)*next); next++) {
-        int digit = isdigit((unsigned char)*next) ? *next - '0' : tolower((unsigned char)*next) - 'a' + DECIMAL;
-        if ((unsigned)digit >= base) {
-            break;
-        }
+    for (unsigned digit; (digit = digit_value(*next)) < base; next++) {
         if (__builtin_mul_overflow(sum, base, &sum) || __builtin_add_overflow(sum, digit, &sum)) {
             return false;
         }

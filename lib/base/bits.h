@@ -13,7 +13,11 @@
 #define MIB UINT64_C(0x100000)
 #define GIB UINT64_C(0x40000000)
 
+#define BYTE_BITS        8U
 #define CACHE_LINE_BYTES 64
+
+#define DECIMAL     10U
+#define HEXADECIMAL 16U
 
 #define MICROSECONDS_PER_SECOND 1000000U
 
@@ -26,6 +30,11 @@ static inline uint64_t field_get(uint64_t value, uint64_t mask)
 static inline uint64_t field_make(uint64_t field, uint64_t mask)
 {
     return (field << __builtin_ctzll(mask)) & mask;
+}
+
+static inline uint64_t bits_if(bool wanted, uint64_t bits)
+{
+    return wanted ? bits : 0;
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

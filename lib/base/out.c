@@ -3,9 +3,7 @@
 #include "lib/base/bits.h"
 #include "lib/base/text.h"
 
-#define DECIMAL     10
-#define HEXADECIMAL 16
-#define DIGITS_MAX  21 /* of a 64-bit number, with its sign */
+#define DIGITS_MAX 21 /* of a 64-bit number, with its sign */
 
 struct conversion {
     bool left;

@@ -2,9 +2,6 @@
 
 #include "lib/base/text.h"
 
-#define DECIMAL     10U
-#define HEXADECIMAL 16U
-
 #define NEAR_LENGTH_MAX  32 /* a longer word is near no name */
 #define LETTERS_PER_SLIP 3
 #define SLIPS_MAX        2
@@ -61,8 +58,7 @@ struct span span_cut(struct span *rest, char separator)
     return piece;
 }
 
-/* HEXADECIMAL for a character that is a digit in neither base. */
-static unsigned digit_value(char character)
+unsigned digit_value(char character)
 {
     char letter = lower_case(character);
     if (letter >= 'a' && letter <= 'f') {

@@ -19,6 +19,9 @@ static inline bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
+/* HEXADECIMAL for a character that is a digit in neither base. */
+unsigned digit_value(char character);
+
 char lower_case(char character);
 
 struct span span_of(const char *text);

@@ -1,14 +1,11 @@
 #include "lib/cli/charset.h"
 
-#define BYTE_BITS       8
-#define ASCII_END       0x80U
-#define BYTE_ORDER_MARK 0xFEFFU
-#define REPLACEMENT     0xFFFDU
+#define ASCII_END   0x80U
+#define REPLACEMENT 0xFFFDU
 
-#define UTF8_TAIL_MASK  0xC0U
-#define UTF8_TAIL       0x80U
-#define UTF8_TAIL_BITS  6
-#define UTF8_LENGTH_MAX 4
+#define UTF8_TAIL_MASK 0xC0U
+#define UTF8_TAIL      0x80U
+#define UTF8_TAIL_BITS 6
 
 #define FULL_WIDTH_FIRST 0xFF01U /* a copy of ASCII from '!' to '~' */
 #define FULL_WIDTH_LAST  0xFF5EU
@@ -75,10 +72,10 @@ static uint32_t from_windows_1252(uint8_t byte)
 static size_t decode_utf8(const struct charset_reader *reader, uint32_t *code)
 {
     size_t length = 0;
-    while (length <= UTF8_LENGTH_MAX && (reader->bytes[0] & ASCII_END >> length)) {
+    while (length <= CHARACTER_BYTES_MAX && (reader->bytes[0] & ASCII_END >> length)) {
         length++;
     }
-    if (length < 2 || length > min_u64(UTF8_LENGTH_MAX, reader->size)) {
+    if (length < 2 || length > min_u64(CHARACTER_BYTES_MAX, reader->size)) {
         return 0;
     }
     *code = reader->bytes[0] & ((ASCII_END >> length) - 1);

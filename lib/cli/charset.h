@@ -6,6 +6,9 @@
 /* What charset_plain makes of padding, byte-order marks and other characters of no width. */
 #define CHARACTER_INVISIBLE '\0'
 
+#define BYTE_ORDER_MARK     0xFEFFU
+#define CHARACTER_BYTES_MAX 4
+
 struct charset_reader {
     const uint8_t *bytes;
     size_t size;       /* of what is left */

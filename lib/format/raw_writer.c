@@ -4,7 +4,6 @@
 #include "lib/decode/registers.h"
 
 #define CRC32_POLYNOMIAL 0xEDB88320U
-#define BYTE_BITS        8
 #define DIGITS_END       (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
 
 uint32_t raw_checksum(const char *text, size_t length)

@@ -57,11 +57,6 @@ uint32_t control_period(enum ibs_unit unit, uint64_t ctl)
     return (uint32_t)(field_get(ctl, OP_CTL_MAX_CNT) * PERIOD_STEP | (ctl & OP_CTL_MAX_CNT_EXT));
 }
 
-static uint64_t bits_if(bool wanted, uint64_t bits)
-{
-    return wanted ? bits : 0;
-}
-
 uint64_t control_ctl(const struct ibs_cpu *cpu, const struct ibs_event *event)
 {
     uint64_t ctl = control_period_bits(event->unit, event->period) | unit_layouts[event->unit].enable;

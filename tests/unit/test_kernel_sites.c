@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LINE_SIZE   256
-#define HEXADECIMAL 16
+#define LINE_SIZE 256
 
 struct instruction {
     uint64_t address;
