@@ -7,70 +7,25 @@
 #define DELETE           0x7F
 #define NO_BREAK_SPACE   0xA0
 #define ZERO_WIDTH_SPACE 0x200B
-#define BYTE_ORDER_MARK  0xFEFF
-#define NOT_A_CHARACTER  0xFFFF
 #define END_OF_FILE_MARK 0x1A /* DOS */
 #define XON              0x11
 #define XOFF             0x13
 #define SHIFT_OUT        0x0E
 #define SHIFT_IN         0x0F
-#define BYTE_BITS        8
 #define SEQUENCE_MAX     256 /* of an escape sequence's characters */
 
-#define UTF8_PAYLOAD_BITS 6
-#define UTF8_PAYLOAD      0x3F
-#define UTF8_FOLLOWER     0x80
-#define UTF8_LEAD_OF_2    0xC0
-#define UTF8_LEAD_OF_3    0xE0
-#define UTF8_LEAD_OF_4    0xF0
+/* How an editor or a pager shows a carriage return, and so how one is pasted. */
+#define SHOWN_RETURN "^M"
 
 void lines_begin(struct lines *lines, struct input *input)
 {
-    *lines = (struct lines){.input = input, .put_back = EOF};
-    if (input_starts_with(input, "\xFF\xFE")) {
-        lines->encoding = ENCODING_UTF16_LE;
-    } else if (input_starts_with(input, "\xFE\xFF")) {
-        lines->encoding = ENCODING_UTF16_BE;
-    }
-}
-
-/* Only characters of two and three bytes matter. A byte that does not belong to one is read again by itself. */
-static int next_utf8(struct lines *lines)
-{
-    int lead = lines->put_back == EOF ? input_byte(lines->input) : lines->put_back;
-    lines->put_back = EOF;
-    if (lead < UTF8_LEAD_OF_2 || lead >= UTF8_LEAD_OF_4) {
-        return lead;
-    }
-    int followers = lead < UTF8_LEAD_OF_3 ? 1 : 2;
-    int character = lead & (UTF8_PAYLOAD >> followers);
-    while (followers--) {
-        int byte = input_byte(lines->input);
-        if ((byte & ~UTF8_PAYLOAD) != UTF8_FOLLOWER) {
-            lines->put_back = byte;
-            return NOT_A_CHARACTER;
-        }
-        character = character << UTF8_PAYLOAD_BITS | (byte & UTF8_PAYLOAD);
-    }
-    return isascii(character) ? NOT_A_CHARACTER : character;
-}
-
-static int next_utf16(struct lines *lines)
-{
-    int first = input_byte(lines->input);
-    int second = input_byte(lines->input);
-    if (first == EOF || second == EOF) {
-        return EOF;
-    }
-    return lines->encoding == ENCODING_UTF16_LE ? second << BYTE_BITS | first : first << BYTE_BITS | second;
+    *lines = (struct lines){0};
+    characters_begin(&lines->characters, input);
 }
 
 static int next_character(struct lines *lines)
 {
-    int character;
-    do {
-        character = lines->encoding == ENCODING_BYTES ? next_utf8(lines) : next_utf16(lines);
-    } while (character == '\0');
+    int character = characters_next(&lines->characters);
     lines->line_feeds += character == '\n';
     lines->returns += character == '\r';
     return character;
@@ -158,6 +113,14 @@ static void type(struct line *line, int character)
     }
 }
 
+static void drop_shown_returns(struct line *line)
+{
+    const size_t length = strlen(SHOWN_RETURN);
+    while (line->length >= length && memcmp(line->text + line->length - length, SHOWN_RETURN, length) == 0) {
+        line->length -= length;
+    }
+}
+
 bool lines_next(struct lines *lines, struct line *line)
 {
     line->length = 0;
@@ -170,7 +133,10 @@ bool lines_next(struct lines *lines, struct line *line)
         }
         if (!ends_line(character)) {
             type(line, character);
-        } else if (line->length || character == EOF) {
+            continue;
+        }
+        drop_shown_returns(line);
+        if (line->length || character == EOF) {
             line->text[line->length] = '\0';
             return line->length > 0;
         }

@@ -1,7 +1,7 @@
-/* The lines of a saved console session, less its encoding, its escape sequences and its kind of line end. */
+/* The lines of a saved console, less its escape sequences and its kind of line end. */
 #pragma once
 
-#include "host/io/input.h"
+#include "host/log/characters.h"
 
 #define LINE_SIZE 2048
 
@@ -14,16 +14,8 @@ struct line {
     char text[LINE_SIZE];
 };
 
-enum encoding {
-    ENCODING_BYTES, /* ASCII or UTF-8; as NULs are dropped, also UTF-16 with no byte-order mark */
-    ENCODING_UTF16_LE,
-    ENCODING_UTF16_BE,
-};
-
 struct lines {
-    struct input *input;
-    enum encoding encoding;
-    int put_back; /* a byte, or EOF for none */
+    struct characters characters;
     uint64_t line_feeds, returns;
 };
 

@@ -39,6 +39,12 @@ move_cursor() {
     awk '{ printf "\033[%02d;01H%s", NR % 25 + 1, $0 }'
 }
 
+lava_job() {
+    echo '- {"dt": "2027-01-09T12:00:00.000000", "lvl": "debug", "msg": "Waiting for \"ibsprobe: begin 0\""}'
+    sed -E 's/\t/\\t/g; s/^sample/\\x1b[1m&\\e[0m/; s/.*/- {"dt": "2027-01-09T12:00:01.000000", "lvl": "target", "msg": "&"}/
+        /ok [0-9]/a - {"dt": "2027-01-09T12:00:01.000000", "lvl": "results", "msg": {"case": "x", "result": "pass"}}'
+}
+
 chatter() {
     printf '\0\0\377junk\e[2J\e[01;01HBdsDxe: loading Boot0001\nstart: "ibsprobe: begin"\nok 1 memory.test\n'
     printf 'Shell> %03000d' 0
@@ -49,11 +55,13 @@ chatter() {
 check "CRLF" reads_alike sed 's/$/\r/'
 check "CR CR LF" reads_alike sed 's/$/\r\r/'
 check "CR alone" reads_alike tr '\n' '\r'
+check "CR pasted as ^M" reads_alike sed 's/$/^M/'
 check "no end to the last line" reads_alike head -c -1
 check "UTF-8 with a byte-order mark" reads_alike sed '1s/^/\xef\xbb\xbf/'
 check "UTF-16LE" reads_alike utf16 UTF-16LE '\xef\xbb\xbf'
 check "UTF-16BE" reads_alike utf16 UTF-16BE '\xef\xbb\xbf'
 check "UTF-16 with no byte-order mark" reads_alike utf16 UTF-16LE ''
+check "a LAVA job log" reads_alike lava_job
 check "colours and a window title" reads_alike sed 's/^/\x1b]0;sol\x07\x1b(B\x1b[1;37m/; s/: /&\x1b[0m/; s/$/\x1b[K/'
 check "cursor moves for line ends" reads_alike move_cursor
 check "tabs as spaces" reads_alike expand
