@@ -27,6 +27,10 @@ static const struct converter *choose(const struct options *options)
         complain("convert needs -o FILE, or --format csv or json for standard output");
         return NULL;
     }
+    if (span_ends_with(output, ".xml") || span_ends_with(output, ".html")) {
+        complain("convert writes perf.data, CSV or JSON; for %s, use junit or html", options->output);
+        return NULL;
+    }
     if (span_ends_with(output, ".csv")) {
         return &csv_converter;
     }
@@ -40,6 +44,21 @@ static void add(void *context, const struct record *record)
     if (record->origin != ORIGIN_FAILURE) {
         job->converter->add(&job->conversion, record);
         job->conversion.count++;
+    }
+}
+
+/* Without --raw or -D a log shows only a few records, which must not pass for the whole recording. */
+static void note_unlisted(const struct source *source, uint64_t converted)
+{
+    uint64_t kept = 0;
+    foreach (boot, boot, source->boots) {
+        foreach (step, step, boot->steps) {
+            kept += step_samples_kept(step);
+        }
+    }
+    if (converted && converted < kept && !source->hints.recording && !source->problem_count) {
+        complain("%s: shows only %lu of the %lu records taken; for all, use `record --raw` or the capture on the stick",
+                 source->name, converted, kept);
     }
 }
 
@@ -60,6 +79,9 @@ bool convert_run(const struct options *options, FILE *file, enum status *status)
     }
     if (!source.refused && job.converter->end) {
         job.converter->end(&job.conversion);
+    }
+    if (!source.refused) {
+        note_unlisted(&source, job.conversion.count);
     }
     *status = source_status(&source);
     source_free(&source);

@@ -1,5 +1,6 @@
 #include "host/log/boot.h"
 
+#include "host/io/scan.h"
 #include "lib/base/parse.h"
 #include "lib/base/text.h"
 
@@ -111,6 +112,14 @@ bool step_has_option(const struct step *step, const char *option)
         }
     }
     return false;
+}
+
+uint64_t step_samples_kept(const struct step *step)
+{
+    const char *samples = facts_find(&step->facts, "samples");
+    uint64_t kept = 0;
+    scan_decimal(&samples, &kept);
+    return kept;
 }
 
 const char *step_word(const struct step *step)

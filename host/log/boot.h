@@ -110,6 +110,9 @@ size_t check_group_length(const struct check *check);
 
 bool step_has_option(const struct step *step, const char *option);
 
+/* By its `samples:` line; 0 without one. */
+uint64_t step_samples_kept(const struct step *step);
+
 /* The verdict of the command, or "CUT OFF". */
 const char *step_word(const struct step *step);
 

@@ -64,10 +64,18 @@ converts_to_json() {
             length > 0 and all(.first == 5 and .last == 5)'
 }
 
+tells_of_unlisted_records() {
+    report 0 convert --format csv "$PASS_LOG" && lacks "$err" . &&
+        sed -E '/^command:/s/ -D//; s/^samples: [0-9]+/samples: 500/' "$PASS_LOG" | report 0 convert --format csv &&
+        has "$err" 'shows only [0-9]+ of the 1000 records'
+}
+
 check "raw lines become the probe's own capture" converts_raw_lines
 check "-D records become a capture that perf reads" converts_text_records
 check "CSV" converts_to_csv
 check "JSON" converts_to_json
+check "a log that shows only some records" tells_of_unlisted_records
+check "an output named like a report" refuses 'use junit or html' convert "$PASS_LOG" -o "$scratch/results.xml"
 check "recordings of two kinds" refuses 'choose with --recording' convert "$PASS_LOG" -o "$scratch/two.data"
 
 # junit, html and diff
