@@ -41,7 +41,7 @@ struct nmi {
     bool latched;
     bool blocked;                /* from delivery to the next IRET */
     bool held_by_mask;           /* IBS raised one while its LVT entry was masked */
-    bool repeats;                /* erratum 420 */
+    bool repeats;                /* the IBS interrupt is stuck on */
     uint64_t iret_rip, iret_rsp; /* the unblocking IRET, until it has run */
     uint64_t entered_at;
     uint64_t msr_accesses;

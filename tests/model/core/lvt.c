@@ -45,7 +45,8 @@ void lvt_write(struct cpu *cpu, unsigned entry, uint32_t value)
     cpu->apic.lvt[entry] = value & LVT_WRITABLE & ~(has_fault(cpu, lvt_type_stuck) ? DELIVERY_MODE : 0);
     if (value & LVT_MASKED) {
         cpu->nmi.repeats = false;
-    } else if (cpu->nmi.held_by_mask) {
+    } else if (cpu->nmi.held_by_mask || has_fault(cpu, nmi_storm)) {
+        cpu->nmi.repeats = has_fault(cpu, nmi_storm);
         cpu->nmi.held_by_mask = false;
         lvt_interrupt(cpu, 0);
     }

@@ -52,7 +52,7 @@ void nmi_deliver(struct cpu *cpu)
     nmi->read_op_sample = false;
     counters.nmis++;
     if (nmi->repeats)
-        lvt_interrupt(cpu, NMI_LATEST);
+        lvt_interrupt(cpu, 0);
 }
 
 static void count_handler(uint64_t instructions, uint64_t msr_accesses)

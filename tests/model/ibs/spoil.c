@@ -18,9 +18,14 @@ static void spoil_bits(const struct cpu *cpu, uint64_t *regs, enum ibs_register 
     regs[reg] ^= fault_bits(cpu, FLIPPED, reg);
 }
 
+/* `sse` is the first of a VECTOR_STORE_DEFECTS group, which goes on with VEX.128 and VEX.256. */
+static bool vector_form_is_hit(const struct cpu *cpu, const struct instruction *instruction, enum fault sse)
+{
+    return fault_is_on(cpu, (enum fault)((unsigned)sse + instruction->vex + (instruction->width_bytes > XMM_BYTES)));
+}
+
 static bool loses_strmst(const struct cpu *cpu, const struct instruction *instruction)
 {
-    bool ymm = instruction->width_bytes > XMM_BYTES;
     switch (instruction->streaming) {
     case MOVNTI:
         return instruction->width_bytes == sizeof(uint32_t) ? has_fault(cpu, strmst_missing_movnti32)
@@ -28,10 +33,11 @@ static bool loses_strmst(const struct cpu *cpu, const struct instruction *instru
     case MOVNTQ:
         return has_fault(cpu, strmst_missing_movntq);
     case MOVNTDQ:
+        return vector_form_is_hit(cpu, instruction, FAULT_strmst_missing_movntdq);
     case MOVNTPS:
-    case MOVNTPD: /* their rows follow one another, three to each: SSE, VEX.128 and VEX.256 */
-        return fault_is_on(cpu, (enum fault)(FAULT_strmst_missing_movntdq + 3 * (instruction->streaming - MOVNTDQ) +
-                                             instruction->vex + ymm));
+        return vector_form_is_hit(cpu, instruction, FAULT_strmst_missing_movntps);
+    case MOVNTPD:
+        return vector_form_is_hit(cpu, instruction, FAULT_strmst_missing_movntpd);
     default:
         return false;
     }
@@ -92,8 +98,11 @@ static void spoil_op(struct cpu *cpu, struct sample *sample)
     }
     if (has_fault(cpu, target_is_fall_through))
         regs[BRANCH_TARGET] = op->rip + op->instruction->length;
-    if (has_fault(cpu, retire_counts_swapped))
-        set_field(&regs[OP_DATA], UINT32_MAX, (uint32_t)regs[OP_DATA] << 16 | (uint32_t)regs[OP_DATA] >> 16);
+    if (has_fault(cpu, retire_counts_swapped)) {
+        uint64_t data = regs[OP_DATA];
+        set_field(&regs[OP_DATA], DATA_TAG_TO_RETIRE, field_get(data, DATA_COMPLETE_TO_RETIRE));
+        set_field(&regs[OP_DATA], DATA_COMPLETE_TO_RETIRE, field_get(data, DATA_TAG_TO_RETIRE));
+    }
     /* Only a rotate is hit: it belongs to a checksum, and never holds a pointer. */
     if (has_fault(cpu, tagged_result_corrupted) && (op->instruction->traits & ROTATES) &&
         op->instruction->rm != NO_REGISTER)
