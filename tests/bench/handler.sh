@@ -1,5 +1,5 @@
 #!/bin/bash
-# Instructions and MSR accesses from NMI to IRET for a full op sample: the probe's and Linux's, in one boot of the model.
+# Instructions and MSR accesses from NMI to IRET for a full op sample: the probe's and Linux's, in one boot.
 # shellcheck source=tests/linux/linux.sh
 source tests/linux/linux.sh
 
@@ -19,6 +19,7 @@ awk -F '[ =]' -v target=$TARGET_INSTRUCTIONS '
     }
     END {
         met = instructions["ibsprobe"] <= target && msrs["ibsprobe"] <= msrs["Linux"]
-        printf "target: at most %d instructions, and no more MSR accesses than Linux: %s\n", target, met ? "met" : "MISSED"
+        printf "target: at most %d instructions, and no more MSR accesses than Linux: %s\n", target,
+            met ? "met" : "MISSED"
         exit !met
     }' "$scratch/both/log"

@@ -61,7 +61,8 @@ every_row_occurs() {
     done <"$2"
     while read -r level number remote hops generations name; do
         [[ $generations == all || $generations == "$(generation "$1")" ]] || continue
-        [[ -v seen[$((level << 5 | number << 33 | remote << 37 | hops << 43))] ]] || fail "no sample of $name" || status=1
+        [[ -v seen[$((level << 5 | number << 33 | remote << 37 | hops << 43))] ]] ||
+            fail "no sample of $name" || status=1
     done <<<"$ROWS"
     return $status
 }
