@@ -5,8 +5,6 @@
 
 #define STRING_SIZE 128
 
-/* CPUID leaf 1 EAX. */
-
 static void read_string(struct cursor *body, char *to, size_t size)
 {
     uint32_t bytes = cursor_u32(body);

@@ -12,6 +12,8 @@ bool scan_decimal(const char **at, uint64_t *value);
 /* With or without 0x. */
 bool scan_hex(const char **at, uint64_t *value);
 
+#define WORD_SIZE 80 /* holds any word of a line of the probe */
+
 /* Skips blanks, then takes everything up to the next. False if there is no word, or it does not fit. */
 bool scan_word(const char **at, char *word, size_t size);
 

@@ -94,7 +94,7 @@ static bool read_caps(struct parser *parser, const char *value)
 
 static bool read_machine(struct parser *parser, const char *value)
 {
-    if (!machine_is_virtual(value) && !text_equal(value, "no hypervisor")) {
+    if (!machine_is_virtual(value) && !text_equal(value, REAL_MACHINE_LABEL)) {
         return false;
     }
     parser->boot->machine = pool_copy(&parser->source->pool, value);

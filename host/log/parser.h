@@ -1,12 +1,12 @@
 /* The state of a log being read, shared by the parts that each know one kind of line. */
 #pragma once
 
+#include "host/io/scan.h"
 #include "host/log/lines.h"
 #include "host/source.h"
 
 #define BEGIN_TEXT     "ibsprobe: begin "
 #define VERDICT_TEXT   "ibsprobe: verdict "
-#define WORD_SIZE      80
 #define RAW_RECORD_MAX 2048 /* digits; the longest head has about 1,500 */
 
 /* How a line that can vouch for itself stands. */

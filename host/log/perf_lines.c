@@ -9,8 +9,6 @@
 #include <ctype.h>
 #include <strings.h>
 
-#define REGISTER_DIGITS 16
-
 struct label {
     enum ibs_unit unit;
     unsigned line;

@@ -2,8 +2,7 @@
 
 #include "lib/decode/items.h"
 
-#define REGISTER_DIGITS 16
-#define DIGIT_BITS      4
+#define DIGIT_BITS 4
 
 const char *const decode_labels[UNIT_COUNT][DECODE_LINES_MAX] = {
     [UNIT_OP] = {"ibs_op_ctl", "IbsOpRip", "ibs_op_data", "ibs_op_data2", "ibs_op_data3", "IbsDCLinAd", "IbsDCPhysAd",

@@ -24,6 +24,7 @@ enum fetch_line {
     FETCH_LINE_EXTD_CTL,
 };
 
+#define REGISTER_DIGITS  16
 #define DECODE_TEXT_SIZE 1280 /* holds the longest record */
 
 /* The label of each line, without its colon; NULL past a unit's last line. */

@@ -1,5 +1,6 @@
 /* The lines of a fetch record. Names, order and widths are perf's. */
 #include "lib/decode/items.h"
+#include "lib/ibs/control.h"
 
 #define COUNT_WIDTH   7
 #define LATENCY_WIDTH 5
@@ -20,7 +21,7 @@ static char *put_tlb_group(char *at, const struct ibs_cpu *cpu, uint64_t ctl)
 /* Where the status is junk, perf has a short form: the usual one without those fields. */
 static char *put_ctl(char *at, const struct ibs_cpu *cpu, uint64_t ctl, bool status_valid)
 {
-    at = PUT_NUMBER(at, "MaxCnt", field_get(ctl, FETCH_CTL_MAX_CNT) * PERIOD_STEP, COUNT_WIDTH);
+    at = PUT_NUMBER(at, "MaxCnt", control_period(UNIT_FETCH, ctl), COUNT_WIDTH);
     at = PUT_NUMBER(at, "Cnt", field_get(ctl, FETCH_CTL_CNT) * PERIOD_STEP, COUNT_WIDTH);
     if (status_valid) {
         at = PUT_NUMBER(at, "Lat", field_get(ctl, FETCH_CTL_LAT), LATENCY_WIDTH);

@@ -33,16 +33,15 @@ static inline char *put_flag(char *at, bool set)
 
 static inline char *put_decimal(char *at, uint32_t value, unsigned width)
 {
-    const unsigned base = 10;
     unsigned digits = 1;
-    for (uint32_t rest = value / base; rest; rest /= base) {
+    for (uint32_t rest = value / DECIMAL; rest; rest /= DECIMAL) {
         digits++;
     }
     for (; width > digits; width--) {
         *at++ = ' ';
     }
-    for (unsigned i = digits; i--; value /= base) {
-        at[i] = (char)('0' + value % base);
+    for (unsigned i = digits; i--; value /= DECIMAL) {
+        at[i] = (char)('0' + value % DECIMAL);
     }
     return at + digits;
 }

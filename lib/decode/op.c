@@ -1,6 +1,7 @@
 /* The lines of an op record. Names, order, widths and spacing are perf's, odd ones included. */
 #include "lib/decode/items.h"
 #include "lib/decode/validity.h"
+#include "lib/ibs/control.h"
 
 #define COUNT_WIDTH   9
 #define LATENCY_WIDTH 5
@@ -26,8 +27,7 @@ static const char *const extended_source_names[SOURCE_EXT_PEER_AGENT + 1] = {
 
 static char *put_ctl(char *at, const struct ibs_cpu *cpu, uint64_t ctl)
 {
-    uint64_t period = field_get(ctl, OP_CTL_MAX_CNT) * PERIOD_STEP | (ctl & OP_CTL_MAX_CNT_EXT);
-    at = PUT_NUMBER(at, "MaxCnt", period, COUNT_WIDTH);
+    at = PUT_NUMBER(at, "MaxCnt", control_period(UNIT_OP, ctl), COUNT_WIDTH);
     if (cpu_has(cpu, CAP_ZEN4)) {
         at = PUT_FLAG(at, "L3MissOnly", ctl, OP_CTL_L3_MISS_ONLY);
     }

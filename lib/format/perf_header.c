@@ -70,7 +70,7 @@ static void put_machine(struct spool *spool, const struct recording *recording)
     if (recording->virtual_machine) {
         put_string(spool, VIRTUAL_MACHINE_LABEL " %s", recording->hypervisor);
     } else {
-        put_string(spool, "no hypervisor");
+        put_string(spool, REAL_MACHINE_LABEL);
     }
 }
 

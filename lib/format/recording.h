@@ -10,6 +10,7 @@
 #define CAPTURE_FORMAT_VERSION 1
 
 #define VIRTUAL_MACHINE_LABEL "virtual machine"
+#define REAL_MACHINE_LABEL    "no hypervisor"
 
 struct recording {
     struct ibs_cpu cpu;
