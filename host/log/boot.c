@@ -104,10 +104,10 @@ size_t check_group_length(const struct check *check)
     return strcspn(check->id, ".");
 }
 
-bool step_has_option(const struct step *step, const char *option)
+bool step_has_word(const struct step *step, const char *word)
 {
     for (struct span rest = span_of(step->command); rest.text;) {
-        if (span_is(span_cut(&rest, ' '), option)) {
+        if (span_is(span_cut(&rest, ' '), word)) {
             return true;
         }
     }

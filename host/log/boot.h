@@ -108,7 +108,7 @@ const char *check_cpus_with(const struct check *check, enum mark mark, char text
 /* Of the part of its id before the dot. */
 size_t check_group_length(const struct check *check);
 
-bool step_has_option(const struct step *step, const char *option);
+bool step_has_word(const struct step *step, const char *word);
 
 /* By its `samples:` line; 0 without one. */
 uint64_t step_samples_kept(const struct step *step);

@@ -3,6 +3,7 @@
 
 #include "host/io/scan.h"
 #include "lib/base/text.h"
+#include "lib/cli/command.h"
 #include "lib/format/raw_writer.h"
 
 #include <ctype.h>
@@ -168,7 +169,10 @@ static void take_result(struct parser *parser, const char *text)
     }
     parser_need_step(parser, name);
     struct step *step = parser->step;
-    if (!text_equal(name, step->name)) {
+    /* Options may come before the name, and --help turns any command into `help`. */
+    if (step_has_word(step, name) || text_equal(name, command_name(COMMAND_HELP))) {
+        step->name = pool_copy(&parser->source->pool, name);
+    } else {
         parser_damage(parser, "a result of `%s` ends the command `%s`", name, step->name);
     }
     step->has_result = true;

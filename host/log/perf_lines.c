@@ -208,7 +208,7 @@ void perf_lines_take(struct parser *parser, const char *text)
 void perf_lines_check_count(struct parser *parser)
 {
     const struct step *step = parser->step;
-    bool lists_all = step_has_option(step, "-D") || step_has_option(step, "--dump-raw-trace");
+    bool lists_all = step_has_word(step, "-D") || step_has_word(step, "--dump-raw-trace");
     uint64_t kept = step_samples_kept(step);
     if (lists_all && step->has_result && step->verdict == VERDICT_PASS && kept != parser->text.listed_count) {
         parser_damage(parser, "%lu samples were kept, and the log has %lu", kept, parser->text.listed_count);

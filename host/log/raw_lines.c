@@ -43,7 +43,7 @@ bool raw_lines_is_whole(const char *text)
 
 bool raw_lines_expected(const struct parser *parser)
 {
-    return parser->raw.seen || (parser->step && step_has_option(parser->step, "--raw"));
+    return parser->raw.seen || (parser->step && step_has_word(parser->step, "--raw"));
 }
 
 static uint64_t next_number(struct numbers *numbers)

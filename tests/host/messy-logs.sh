@@ -80,6 +80,12 @@ check "wrapped, then stamped" reads_alike wrap_then_stamp
 check "chatter around and between" reads_alike chatter
 check "a key from a later release" reads_alike sed '/^caps: /a novelty: 7'
 
+options_come_first() {
+    sed -E 's/^command: check (.*) (--then .*)/command: \2 \1 check/' "$PASS_LOG" >"$log" && has "$log" '^command: --then' &&
+        report 0 junit "$log"
+}
+check "options before the command's name" options_come_first
+
 several_boots() {
     { cat "$PASS_LOG" && echo reboot && cat "$FAIL_LOG" && head -n 30 "$PASS_LOG" | head -c -9 && cat "$PASS_LOG"; } >"$log"
     report 2 convert --format json "$log" && holds '[.boots[].verdict] == ["PASS", "FAIL", "CUT OFF", "PASS"]' &&
@@ -114,6 +120,7 @@ check "a failure under a PASS" is_damaged "$PASS_LOG" '^ok 2 ' 's/^/not /' 'bett
 check "a failure that lost its not" is_damaged "$FAIL_LOG" '^not ok' 's/not //' KTAP 0
 check "a PASS over a failed command" is_damaged "$FAIL_LOG" 'verdict' 's/FAIL/PASS/' 'better than' 0
 check "a lost result" is_damaged "$PASS_LOG" '^result: info' d 'result of .info. is missing' 0
+check "the result of another command" is_damaged "$PASS_LOG" '^result: info' 's/info/bench/' 'ends the command' 0
 check "a lost beginning" is_damaged "$PASS_LOG" 'begin' d 'beginning'
 check "a lost label" is_damaged "$PASS_LOG" 'verdict' 's/ virtual.*//' 'disagree' 0
 check "a changed stepping" is_damaged "$PASS_LOG" '^cpu:' 's/stepping ./stepping 9/' cpu: 0
