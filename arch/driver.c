@@ -224,9 +224,8 @@ void driver_end(bool keep_controls, struct outcome *outcome)
         halt(outcome);
     }
     no_storm(outcome);
-    /* A unit that would not stop keeps its Dis bit, which may be all that holds it. */
-    if (!keep_controls && !driver.stuck) {
-        units_restore();
+    if (!keep_controls) {
+        units_restore(driver.stuck);
     }
     lvt_restore(driver.stuck);
 }

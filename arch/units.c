@@ -167,11 +167,11 @@ bool units_halt(struct outcome *outcome)
                        HALT_ROUNDS * LATE_NMI_US);
 }
 
-void units_restore(void)
+void units_restore(bool keep_dis)
 {
     for (size_t unit = 0; unit < UNIT_COUNT && units.saved; unit++) {
         const struct unit_layout *layout = &unit_layouts[unit];
         write_if_present(layout->ctl_msr, units.ctl[unit] & (layout->settings | layout->count));
-        write_if_present(layout->ctl2_msr, units.ctl2[unit]);
+        write_if_present(layout->ctl2_msr, units.ctl2[unit] | (keep_dis ? units_read(layout->ctl2_msr) & CTL2_DIS : 0));
     }
 }

@@ -27,5 +27,8 @@ void units_disable(enum ibs_unit unit);
 /* Stops both units and waits until they are quiet. FAIL if they never are. */
 bool units_halt(struct outcome *outcome);
 
-/* Puts back what units_save found, but never En or Val: nothing would be there to take the NMI. */
-void units_restore(void);
+/*
+ * Puts back what units_save found, but never En or Val: nothing would be there to take the NMI. With `keep_dis`, a Dis
+ * bit stays set, as it may be all that holds a unit which would not stop.
+ */
+void units_restore(bool keep_dis);
