@@ -19,7 +19,7 @@ static int unescape(struct lava *lava, int letter)
         lava->code = 0;
         return '\0';
     }
-    const char *found = memchr(letters, letter, strlen(letters));
+    const char *found = memchr(letters, letter, sizeof letters - 1);
     return found ? meanings[found - letters] : letter;
 }
 
