@@ -12,7 +12,8 @@
 
 static const uint8_t end_of_paths[] = {0x7F, 0xFF, 0x04, 0x00};
 
-struct census {
+/* How many characters of each kind a text has. */
+struct kinds {
     size_t plain, foreign, control;
     bool lower_case_or_space;
 };
@@ -65,27 +66,27 @@ static void skip_entry_header(struct charset_reader *text)
     }
 }
 
-static struct census census_of(struct charset_reader text)
+static struct kinds count_kinds(struct charset_reader text)
 {
-    struct census census = {0};
+    struct kinds kinds = {0};
     while (text.size) {
         uint32_t code = charset_plain(charset_next(&text));
         if (is_printable(code) || code == '\n' || code == '\r') {
-            census.plain++;
+            kinds.plain++;
         } else if (code > '~') {
-            census.foreign++;
+            kinds.foreign++;
         } else if (code != CHARACTER_INVISIBLE) {
-            census.control++;
+            kinds.control++;
         }
-        census.lower_case_or_space |= code == ' ' || (code >= 'a' && code <= 'z');
+        kinds.lower_case_or_space |= code == ' ' || (code >= 'a' && code <= 'z');
     }
-    return census;
+    return kinds;
 }
 
 /* A few foreign letters do not make it junk: a mistyped command must be refused, not ignored. */
-static bool is_text(const struct census *census, size_t length_min)
+static bool is_text(const struct kinds *kinds, size_t length_min)
 {
-    return !census->control && census->plain >= max_u64(length_min, census->foreign * PLAIN_PER_FOREIGN);
+    return !kinds->control && kinds->plain >= max_u64(length_min, kinds->foreign * PLAIN_PER_FOREIGN);
 }
 
 /* UTF-16, as it should be. Firmware adds a NUL before it, an odd byte, or a GUID after the terminator. */
@@ -94,9 +95,9 @@ static bool find_wide_text(struct charset_reader *text)
     text->size -= text->size % sizeof(uint16_t);
     skip_zeros(text);
     cut_at_terminator(text);
-    struct census census = census_of(*text);
+    struct kinds kinds = count_kinds(*text);
     bool blank = !text->size || (text->size == sizeof(uint16_t) && peek(*text) == ' ');
-    return blank || is_text(&census, WIDE_LENGTH_MIN);
+    return blank || is_text(&kinds, WIDE_LENGTH_MIN);
 }
 
 /* Bytes, as efibootmgr writes without --unicode. Vendors mark their entries with short tags in capitals. */
@@ -105,8 +106,8 @@ static bool find_narrow_text(struct charset_reader *text)
     text->unit_bytes = 1;
     struct charset_reader rest = cut_at_terminator(text);
     skip_zeros(&rest);
-    struct census census = census_of(*text);
-    return !rest.size && census.lower_case_or_space && is_text(&census, NARROW_LENGTH_MIN);
+    struct kinds kinds = count_kinds(*text);
+    return !rest.size && kinds.lower_case_or_space && is_text(&kinds, NARROW_LENGTH_MIN);
 }
 
 bool load_options_text(const void *bytes, size_t size, struct charset_reader *text)

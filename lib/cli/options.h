@@ -63,8 +63,7 @@ struct sorted_words {
     bool wants_help;
 };
 
-/* Parts the options, which may stand anywhere, from the other words. Lowers the case of those and of all values but
- * -o's. */
+/* Separates the options, which may stand anywhere, from the other words. All but the path of -o become lower case. */
 void options_sort_words(char *const *words, size_t count, struct sorted_words *sorted);
 
 /* Sets the ERROR for a word that is no option of `kind`, and returns false. */

@@ -33,10 +33,10 @@ const struct site *kernel_site_at(const struct kernel *kernel, uint64_t address)
     return NULL;
 }
 
-bool kernel_has_site(const struct kernel *kernel, uint32_t flags)
+bool kernel_marks_any(const struct kernel *kernel, uint32_t flags)
 {
     for (uint32_t i = 0; i < kernel->site_count; i++) {
-        if (kernel->sites[i].flags & flags) {
+        if ((kernel->sites[i].flags & SITE_MARKED) && (kernel->sites[i].flags & flags)) {
             return true;
         }
     }

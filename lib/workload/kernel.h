@@ -67,5 +67,5 @@ bool kernel_holds(const struct kernel *kernel, uint64_t address);
 /* The instruction that starts exactly at `address`, or NULL. */
 const struct site *kernel_site_at(const struct kernel *kernel, uint64_t address);
 
-/* Whether any instruction has one of `flags`. */
-bool kernel_has_site(const struct kernel *kernel, uint32_t flags);
+/* Whether a marked instruction, one of the kernel's own as against its book-keeping, has any of `flags`. */
+bool kernel_marks_any(const struct kernel *kernel, uint32_t flags);

@@ -114,7 +114,7 @@ TEST(test_most_instructions_of_a_movnt_kernel_are_its_stores)
     struct kernel_set set = native_machine().kernels;
     unsigned found = 0;
     for (size_t i = 0; i < set.count; i++) {
-        if (is_store_kernel(set.kernels[i]) && kernel_has_site(set.kernels[i], SITE_STREAMING)) {
+        if (is_store_kernel(set.kernels[i]) && kernel_marks_any(set.kernels[i], SITE_STREAMING)) {
             assert_in_range(100 * STORES / set.kernels[i]->ops_per_iteration, 70, 100);
             found++;
         }
