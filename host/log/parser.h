@@ -72,8 +72,15 @@ void parser_deliver(struct parser *parser, struct record *record);
 /* Begins a command, as damage, if its own line was lost. */
 void parser_need_step(struct parser *parser, const char *name);
 
+/* landmarks.c */
 bool line_is_ours(const char *text);
+bool line_is_landmark(const char *text);
+bool line_is_begin(const char *text);
 bool line_is_verdict(const char *text);
+bool scan_verdict(const char **at, enum verdict *verdict);
+
+/* Returns what follows the counts, or NULL if `text` is not a whole verdict line. */
+const char *scan_verdict_line(const char *text, enum verdict *verdict, uint64_t *skips, uint64_t *warnings);
 
 /* Where in `text` a boot begins, or something stands that only the probe prints; NULL if nowhere. */
 const char *line_find_landmark(const char *text);
