@@ -36,6 +36,10 @@ static int decode_next(struct characters *characters)
     if (!reader->size) {
         return EOF;
     }
+    if (reader->unit_bytes == 1 && reader->size == 1 && isascii(*characters->ahead)) {
+        reader->size = 0;
+        return *characters->ahead; /* nearly all of a log, so worth a short cut */
+    }
     reader->bytes = characters->ahead;
     uint32_t code = charset_next(reader);
     if (reader->size) {
