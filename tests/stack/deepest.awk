@@ -13,37 +13,45 @@ function link_pointers(    f, target) {
         if (target ~ /^\*/) frame[target] = 0
     }
     for (f in taken) if (f in type) add_call("*" type[f], f)
+    for (f in frame) if (f ~ /^\*/) add_call(f, KERNEL)
     frame[KERNEL] = 0
 }
 
-# A pointer call that leads back into the chain is taken to be a coincidence of types, and is not followed. `cuts`
-# counts those, because a depth that was found with one holds only for this chain and cannot be remembered.
-function depth(f, through_pointer,    callees, count, i, best, below, chain, cuts_before) {
-    if (f in known) { found = path[f]; return known[f] }
-    if (f in open) {
-        if (through_pointer <= open[f]) give_up(f " is recursive")
-        cuts++
-        found = ""
-        return 0
+# Matching by type makes cycles that the program does not have. A chain passes each function of such a group at most
+# once, so the group costs at most the sum of its frames. The group is pending[first..top].
+function close_group(first,    i, j, f, callees, bytes, has_pointer, below, chain, name) {
+    for (i = first; i <= top; i++) {
+        f = pending[i]
+        bytes += frame[f]
+        if (f ~ /^\*/) has_pointer = 1
+        for (j = split(calls[f], callees, " "); j > 0; j--) {
+            if (callees[j] == f) give_up(f " is recursive")
+            if (callees[j] in depth && depth[callees[j]] > below) { below = depth[callees[j]]; chain = path[callees[j]] }
+        }
     }
+    if (first < top && !has_pointer) give_up(f " is recursive")
+    name = first < top ? top - first + 1 " functions and pointer types that may reach one another" : f
+    if (bytes) chain = sprintf("  %6d  %s\n", bytes, name) chain
+    for (; top >= first; top--) { depth[pending[top]] = bytes + below; path[pending[top]] = chain }
+}
+
+# Tarjan's algorithm, which closes each group after all that it calls.
+function walk(f,    callees, i, callee, first) {
     if (!(f in frame)) give_up("the frame of " f " is unknown")
-    if (f ~ /^\*/) through_pointer++; else open[f] = through_pointer
-    cuts_before = cuts
-    count = split(calls[f], callees, " ")
-    if (f ~ /^\*/) callees[++count] = KERNEL
-    for (i = 1; i <= count; i++) {
-        below = depth(callees[i], through_pointer)
-        if (below > best) { best = below; chain = found }
+    lowest[f] = order[f] = ++visited
+    pending[first = ++top] = f
+    for (i = split(calls[f], callees, " "); i > 0; i--) {
+        callee = callees[i]
+        if (!(callee in order)) walk(callee)
+        if (!(callee in depth) && lowest[callee] < lowest[f]) lowest[f] = lowest[callee]
     }
-    delete open[f]
-    found = frame[f] ? sprintf("  %6d  %s\n%s", frame[f], f, chain) : chain
-    if (cuts == cuts_before) { known[f] = best + frame[f]; path[f] = found }
-    return best + frame[f]
+    if (lowest[f] == order[f]) close_group(first)
 }
 
 function report(title, entry, pushed_by_cpu,    bytes) {
-    bytes = depth(entry, 0) + pushed_by_cpu
-    printf "%s: %d bytes\n%s", title, bytes, found
+    if (!(entry in order)) walk(entry)
+    bytes = depth[entry] + pushed_by_cpu
+    printf "%s: %d bytes\n%s", title, bytes, path[entry]
     return bytes
 }
 

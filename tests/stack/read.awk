@@ -4,7 +4,7 @@
 #   type[F]       F's type, and taken[F] if its address is taken
 # A static function is named FILE:NAME.
 
-BEGIN { WORD_BYTES = 8; KERNEL = "(a kernel)" }
+BEGIN { WORD_BYTES = 8; KERNEL = "(kernels)" }
 
 function add_call(caller, callee) {
     if (!((caller, callee) in called)) calls[caller] = calls[caller] " " callee
