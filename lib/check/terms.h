@@ -29,7 +29,7 @@ extern const struct field ld_op, st_op, brn_ret, dc_miss, l2_miss, wc_access, st
 extern const struct field own_ld_op, own_st_op, own_brn_ret;
 extern const struct field own_linear_address, own_physical_address, own_target;
 
-/* What every record of check_mixed must show. */
+/* What every record of check_mixed or check_loads must show. */
 #define MIXED_EXPECTATIONS                                                                                             \
     EVERY(at_instruction, 1), RIGHT(own_ld_op), RIGHT(own_st_op), RIGHT(own_brn_ret), RIGHT(own_linear_address),       \
         RIGHT(own_physical_address), RIGHT(own_target)

@@ -6,8 +6,11 @@
 #include "lib/check/trial.h"
 #include "lib/sampler.h"
 
-/* About 500 of them have an address, so one that is wrong once in 100 is caught in 99 runs of 100. */
-#define STEADY_RECORDS 850U
+/* For each of two loops. Some 800 in all have an address, so one that is wrong once in 100 escapes 1 run in 3,000. */
+#define STEADY_RECORDS 600U
+#define STEADY(name)                                                                                                   \
+    TRIAL(.kernel = (name), .pages = PAGES_4K, .chosen = &kernel_records, .wanted = STEADY_RECORDS,                    \
+          .expect = {MIXED_EXPECTATIONS})
 
 #define INTACT_PERIOD  512U
 #define INTACT_RECORDS 48U
@@ -155,13 +158,8 @@ static const struct check checks[] = {
      TRIALS({.kernel = "check_lengths", .expect = {NEARLY_ALL(times_in_order)}})},
     {"op.hold", "The record does not change while Val stays set", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
      TRIALS({.kernel = "check_mixed"}), .procedure = check_hold},
-    {"op.steady", "Each of 850 records agrees with its instruction in kind, addresses and target", KIND_RULE,
-     FROM_REGISTERS, CAP_OP_SAM,
-     TRIALS({.kernel = "check_mixed",
-             .pages = PAGES_4K,
-             .chosen = &kernel_records,
-             .wanted = STEADY_RECORDS,
-             .expect = {MIXED_EXPECTATIONS}})},
+    {"op.steady", "Each of 1,200 records agrees with its instruction in kind, addresses and target", KIND_RULE,
+     FROM_REGISTERS, CAP_OP_SAM, TRIALS(STEADY("check_mixed"), STEADY("check_loads"))},
     {"op.intact", "Heavy sampling does not change what the code computes", KIND_RULE, FROM_WORKLOAD, CAP_OP_SAM,
      TRIALS({.kernel = "check_sum", .event.period = INTACT_PERIOD, .chosen = &all_records, .wanted = INTACT_RECORDS}),
      .procedure = check_intact},
