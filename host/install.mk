@@ -8,7 +8,7 @@ INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 PROGRAMS    := $(BUILD)/ibsreport host/ibsprobe-qemu
 DATA_FILES  := $(addprefix $(BUILD)/,ibsprobe.efi ibsprobe.elf ibsprobe.img model.efi qemu-flags.sh)
 MAN_PAGES   := $(wildcard docs/man/*.1)
-MANUAL      := $(wildcard README.md docs/*.*)
+MANUAL      := README.md $(wildcard docs/*.*)
 
 install: $(PROGRAMS) $(DATA_FILES) ## the programs, images and manual, under DESTDIR and PREFIX
 	install -D -t "$(INSTALL_ROOT)/bin" $(PROGRAMS)
@@ -22,7 +22,8 @@ uninstall: ## remove what install put there
 	rm -rf "$(INSTALL_ROOT)/share/ibsprobe" "$(INSTALL_ROOT)/share/doc/ibsprobe"
 
 DIST_NAME  := ibsprobe-$(VERSION)
-DIST_FILES := $(wildcard Makefile linker.ld README.md .ci .clang-* .gitattributes .gitignore lib arch efi host tests docs)
+DIST_FILES := Makefile linker.ld README.md .ci lib arch efi host tests docs \
+    $(wildcard .clang-* .gitattributes .gitignore)
 
 dist: $(BUILD)/$(DIST_NAME).tar.gz ## the source archive
 

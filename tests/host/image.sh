@@ -5,6 +5,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 pe=$BUILD/ibsprobe.efi
 image=$BUILD/ibsprobe.img
+version=$(sed -n 's/.*IBSPROBE_VERSION "\(.*\)"/\1/p' lib/version.h)
 
 objdump --private-headers "$pe" >"$scratch/headers"
 objdump --wide --section-headers "$pe" | grep -E '^ +[0-9]+ ' >"$scratch/sections"
@@ -20,7 +21,7 @@ no_code_is_writable() {
 sbat_names_this_version() {
     objcopy --dump-section .sbat="$scratch/sbat" "$pe" "$scratch/unused.efi" &&
         has "$scratch/sbat" '^sbat,1,SBAT Version,sbat,1,' &&
-        has "$scratch/sbat" "^ibsprobe,[0-9]+,[^,]+,[^,]+,$(sed -n 's/.*IBSPROBE_VERSION "\(.*\)"/\1/p' lib/version.h),."
+        has "$scratch/sbat" "^ibsprobe,[0-9]+,[^,]+,[^,]+,$version,."
 }
 
 volume_is_sound() {

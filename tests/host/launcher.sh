@@ -55,7 +55,8 @@ counts() {
         has <(tail -n 1 "$scratch/out") "^$2\$"
 }
 
-check "the runner counts passes" counts 0 '2 passed, 0 failed' 'echo ok 1; echo "# figure: 7 of 9"; echo ok 2; echo 1..2'
+check "the runner counts passes" counts 0 '2 passed, 0 failed' \
+    'echo ok 1; echo "# figure: 7 of 9"; echo ok 2; echo 1..2'
 check "and prints figures" has "$scratch/out" '^7 of 9$'
 check "it counts a failure" counts 1 '1 passed, 1 failed' 'echo ok 1; echo not ok 2; echo 1..2'
 check "a skip is neither" counts 0 '1 passed, 0 failed' 'echo ok 1; echo "not ok 2 # SKIP x"; echo 1..2'

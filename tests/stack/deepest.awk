@@ -26,7 +26,10 @@ function close_group(first,    i, j, f, callees, bytes, has_pointer, below, chai
         if (f ~ /^\*/) has_pointer = 1
         for (j = split(calls[f], callees, " "); j > 0; j--) {
             if (callees[j] == f) give_up(f " is recursive")
-            if (callees[j] in depth && depth[callees[j]] > below) { below = depth[callees[j]]; chain = path[callees[j]] }
+            if (callees[j] in depth && depth[callees[j]] > below) {
+                below = depth[callees[j]]
+                chain = path[callees[j]]
+            }
         }
     }
     if (first < top && !has_pointer) give_up(f " is recursive")

@@ -70,7 +70,8 @@ function hex(text,    value, i) {
 # -fdump-tree-optimized
 /^;; Function / { name = $3; current = qualified(substr($4, 2, length($4) - 2)); split("", pointer) }
 /^[a-z_].*\)$/ && (start = index($0, " " name " (")) {
-    type[current] = type_of(substr($0, 1, start), substr($0, start + length(name) + 3, length($0) - start - length(name) - 3))
+    list = substr($0, start + length(name) + 3)
+    type[current] = type_of(substr($0, 1, start), substr(list, 1, length(list) - 1))
 }
 /\(\*/ { note_pointers($0) }
 /^  [^#]/ && match($0, /[A-Za-z0-9_.$]*_[0-9]+(\(D\))? \(/) {
