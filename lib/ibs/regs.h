@@ -51,7 +51,6 @@
 #define FETCH_CTL_L3_MISS_ONLY   BIT(59) /* zen4_ibs_extensions */
 #define FETCH_CTL_OC_MISS        BIT(60) /* zen4_ibs_extensions */
 #define FETCH_CTL_L3_MISS        BIT(61) /* zen4_ibs_extensions */
-#define FETCH_CTL_RESERVED       BITS(63, 62)
 
 #define FETCH_EXTD_CTL_ITLB_REFILL_LAT BITS(15, 0)
 
@@ -125,8 +124,6 @@ enum data_source {
 #define OP_DATA3_OPEN_MEM_REQS  BITS(31, 26)
 #define OP_DATA3_DC_MISS_LAT    BITS(47, 32)
 #define OP_DATA3_TLB_REFILL_LAT BITS(63, 48)
-
-#define OP_DATA4_LD_RESYNC BIT(0)
 
 /* The two bit-63 controls are in opposite order in the two registers. */
 #define CTL2_DIS                    BIT(0)     /* dis */

@@ -11,31 +11,20 @@
 /* A filter is at fault once it starves though one unfiltered record in this many should have passed. */
 #define PASSING_SHARE_MIN 4U
 
-/* The marked instructions are the workload's own, as against its book-keeping. */
-static bool loop_has(const struct kernel *kernel, uint32_t flags)
-{
-    for (uint32_t i = 0; i < kernel->site_count; i++) {
-        if ((kernel->sites[i].flags & flags) && (kernel->sites[i].flags & SITE_MARKED)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const char *why_unsatisfiable(const struct ibs_event *event, const struct workload_run *run)
 {
-    bool may_stream = loop_has(run->kernel, SITE_STREAMING | SITE_MAYBE_STREAMING) ||
-                      (loop_has(run->kernel, SITE_STORE) && run->workload.memory != MEMORY_WB);
+    bool may_stream = kernel_marks_any(run->kernel, SITE_STREAMING | SITE_MAYBE_STREAMING) ||
+                      (kernel_marks_any(run->kernel, SITE_STORE) && run->workload.memory != MEMORY_WB);
     if (event->strmst && !may_stream) {
         return "strmst keeps only streaming stores, and it has none; try stream";
     }
-    if (event->ldlat && !loop_has(run->kernel, SITE_LOAD)) {
+    if (event->ldlat && !kernel_marks_any(run->kernel, SITE_LOAD)) {
         return "ldlat keeps only slow loads, and it has no loads; try chase";
     }
     if (event->ldlat && event->strmst) {
         return "ldlat keeps only loads and strmst only stores";
     }
-    if (event->l3missonly && event->unit == UNIT_OP && !loop_has(run->kernel, SITE_LOAD | SITE_STORE)) {
+    if (event->l3missonly && event->unit == UNIT_OP && !kernel_marks_any(run->kernel, SITE_LOAD | SITE_STORE)) {
         return "l3missonly keeps only memory accesses, and it has none; try chase";
     }
     if (event->exclude_user && event->exclude_kernel) {
@@ -150,7 +139,7 @@ void judge_stores_seen(const struct take *take, struct outcome *outcome)
         addressed += store && (sample->op.data3 & OP_DATA3_LIN_ADDR_VALID);
     }
     bool storm = take->plan.events[UNIT_OP].period < STORM_PERIOD_MAX && inside < buffer->count / 2;
-    bool documented = !loop_has(take->run->kernel, SITE_MAYBE_STREAMING);
+    bool documented = !kernel_marks_any(take->run->kernel, SITE_MAYBE_STREAMING);
     if (documented && stores >= SAMPLES_TO_JUDGE && !addressed) {
         outcome_set(outcome, VERDICT_FAIL, "none of %zu sampled stores has a valid address. Suspect silicon", stores);
     } else if (stores) {

@@ -38,7 +38,7 @@ void identity_print(const struct identity *identity, const struct machine *machi
     if (identity->virtual_machine) {
         out_printf(out, "machine: " VIRTUAL_MACHINE_LABEL " %s\n", identity->hypervisor);
     } else {
-        out_text(out, "machine: no hypervisor\n");
+        out_text(out, "machine: " REAL_MACHINE_LABEL "\n");
     }
     out_wrapped(out, "board: ", identity->board);
     out_wrapped(out, "firmware: ", identity->firmware);
