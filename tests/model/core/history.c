@@ -115,7 +115,8 @@ static void add_to_study(struct site *site, const struct retired *op)
         return;
     cycle_rate = (uint64_t)study.cycles * COUNT_SCALE / STUDY_STEPS;
     for (unsigned i = 0; i < STUDY_STEPS; i++)
-        study.seen[i]->cycle_rate = cycle_rate;
+        if (!study.seen[i]->cycle_rate) /* a study of other code may run on into a loop that is known */
+            study.seen[i]->cycle_rate = cycle_rate;
     study.wanted = false;
     study.done++;
 }
