@@ -8,7 +8,6 @@
 #define CPUID_L2_L3      0x80000006U
 #define CPUID_CAPACITY   0x80000008U
 #define CPUID_CACHES     0x8000001DU
-#define CPUID_ENCRYPTION 0x8000001FU
 
 /* All zero above the highest leaf, where a CPU may give another leaf's values. */
 static inline struct cpuid_regs cpuid_leaf(uint32_t leaf, uint32_t subleaf)

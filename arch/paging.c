@@ -27,9 +27,6 @@
 #define PAT_UC         0U
 #define PAT_WC         1U
 
-#define ENCRYPTION_EAX_SME_OR_SEV BITS(1, 0)
-#define ENCRYPTION_EBX_POSITION   BITS(5, 0)
-
 static _Alignas(PAGE_BYTES) struct {
     uint64_t level_5[TABLE_ENTRIES];
     uint64_t level_4[TABLE_ENTRIES];
@@ -50,8 +47,8 @@ static struct visit_state {
 static uint64_t encryption_bit(void)
 {
     struct cpuid_regs leaf = cpuid_leaf(CPUID_ENCRYPTION, 0);
-    bool capable = leaf.eax & ENCRYPTION_EAX_SME_OR_SEV;
-    return capable ? BIT(field_get(leaf.ebx, ENCRYPTION_EBX_POSITION)) & PAGE_ADDRESS : 0;
+    bool capable = leaf.eax & CPUID_ENCRYPTION_EAX_SME_OR_SEV;
+    return capable ? BIT(field_get(leaf.ebx, CPUID_ENCRYPTION_EBX_BIT)) & PAGE_ADDRESS : 0;
 }
 
 static uint64_t repointed(uint64_t entry, const uint64_t *table, uint64_t address_mask)

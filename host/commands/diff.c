@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-#define PERCENT 100.0
-#define ABSENT  "(absent)"
+#define ABSENT "(absent)"
 
 struct comparison {
     FILE *file;

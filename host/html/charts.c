@@ -3,7 +3,6 @@
 #include "host/io/scan.h"
 #include "lib/base/text.h"
 
-#define PERCENT     100U
 #define COUNT_LIMIT UINT32_MAX /* keeps the arithmetic of a bar from overflowing */
 
 struct bar {

@@ -19,6 +19,8 @@
 #define DECIMAL     10U
 #define HEXADECIMAL 16U
 
+#define PERCENT 100U
+
 #define MICROSECONDS_PER_SECOND 1000000U
 
 static inline uint64_t field_get(uint64_t value, uint64_t mask)

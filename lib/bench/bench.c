@@ -5,7 +5,6 @@
 #define PERIODS_OF_WORK 128U
 #define ROUNDS          3U /* the fastest counts: an SMI only ever adds time */
 #define LOOP_OTHER_OPS  2U /* the count and the branch, which run beside the chain */
-#define HUNDREDTHS      100U
 
 /* Room for the samples that short periods add by their random start, and no more: a full buffer shows a storm. */
 #define SAMPLES_MAX_PER_ROUND (4 * (size_t)PERIODS_OF_WORK)
@@ -81,12 +80,12 @@ static uint64_t report(const struct trial *trial, unsigned cpu)
 
     /* The chain's known length turns TSC ticks into core cycles. */
     uint64_t cycles = (sampled - plain) * chain_cycles / plain / max_u64(trial->samples, 1);
-    uint64_t slowdown = sampled * HUNDREDTHS / plain;
+    uint64_t slowdown = sampled * PERCENT / plain;
     uint64_t rate = trial->samples * bench->machine->ticks_per_second / sampled;
-    bool whole = !trial->lost && trial->samples * HUNDREDTHS >= ops / trial->period * YIELD_PERCENT_MIN;
+    bool whole = !trial->lost && trial->samples * PERCENT >= ops / trial->period * YIELD_PERCENT_MIN;
 
     out_printf(bench->out, "cost: %4u %7u %8zu %14lu %6lu.%02lux %10lu %s\n", cpu, trial->period, trial->samples,
-               cycles, slowdown / HUNDREDTHS, slowdown % HUNDREDTHS, rate, whole ? "no" : "yes");
+               cycles, slowdown / PERCENT, slowdown % PERCENT, rate, whole ? "no" : "yes");
     return whole ? rate : 0;
 }
 

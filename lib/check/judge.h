@@ -3,8 +3,6 @@
 
 #include "lib/check/finding.h"
 
-#define PERCENT 100U
-
 /* Fails the finding, whatever its kind, unless the trial chose as many records as it wanted. */
 bool judge_enough(const struct evidence *evidence, struct finding *finding);
 

@@ -12,11 +12,6 @@ bool record_in_kernel(const struct record *record)
     return kernel_holds(record->from->job.kernel, record->address);
 }
 
-bool op_from_dram(const struct ibs_cpu *cpu, const struct op_regs *op)
-{
-    return op_source_valid(cpu, op) && op_data_source(cpu, op->data2) == SOURCE_DRAM;
-}
-
 uint64_t record_slot(const struct record *record)
 {
     uint64_t slot = 0;

@@ -7,8 +7,6 @@
 bool record_at(const struct record *record, uint32_t flags);
 
 bool record_in_kernel(const struct record *record);
-bool op_from_dram(const struct ibs_cpu *cpu, const struct op_regs *op);
-
 /* How many marked loads and stores come before the record's own in the kernel. */
 uint64_t record_slot(const struct record *record);
 

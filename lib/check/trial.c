@@ -27,8 +27,6 @@
 /* Enough for check_scattered to touch nearly every line. */
 #define WARMING_OPS_PER_LINE 16U
 
-#define CPUID_ENCRYPTION         0x8000001FU
-#define CPUID_ENCRYPTION_EBX_BIT BITS(5, 0)
 #define PHYSICAL_BITS_DOCUMENTED BITS(47, 0)
 
 /* It is not documented whether addresses are wider than 48 bits, nor whether they carry the encryption bit. */

@@ -29,8 +29,7 @@ static enum fit strmst_fit(const struct ibs_cpu *cpu, const struct op_regs *op)
 static enum fit ldlat_fit(const struct ibs_cpu *cpu, const struct ibs_event *event, const struct sample *sample)
 {
     enum fit fit = latency_fit(field_get(sample->op.data3, OP_DATA3_DC_MISS_LAT), event->ldlat);
-    bool from_dram = op_source_valid(cpu, &sample->op) && op_data_source(cpu, sample->op.data2) == SOURCE_DRAM;
-    bool certain = cpu_has_erratum(cpu, ERRATUM_1606) ? from_dram : op_has_latency(&sample->op);
+    bool certain = cpu_has_erratum(cpu, ERRATUM_1606) ? op_from_dram(cpu, &sample->op) : op_has_latency(&sample->op);
     return fit == FIT_PASSES && !certain ? FIT_OPEN : fit;
 }
 

@@ -44,6 +44,11 @@ bool op_source_valid(const struct ibs_cpu *cpu, const struct op_regs *op)
            !op_hit_by_1293(cpu, op) && op_data_source(cpu, op->data2) != SOURCE_NONE;
 }
 
+bool op_from_dram(const struct ibs_cpu *cpu, const struct op_regs *op)
+{
+    return op_source_valid(cpu, op) && op_data_source(cpu, op->data2) == SOURCE_DRAM;
+}
+
 bool op_is_streaming(const struct ibs_cpu *cpu, const struct op_regs *op)
 {
     return cpu_has(cpu, CAP_STRMST) && (op->data3 & OP_DATA3_ST_OP) && (op->data2 & OP_DATA2_STRM_ST);

@@ -48,6 +48,9 @@ unsigned op_data_source(const struct ibs_cpu *cpu, uint64_t data2);
  */
 bool op_source_valid(const struct ibs_cpu *cpu, const struct op_regs *op);
 
+/* A load whose source is valid, and is DRAM. */
+bool op_from_dram(const struct ibs_cpu *cpu, const struct op_regs *op);
+
 /* StrmSt, where the CPU has it and the op is a store. */
 bool op_is_streaming(const struct ibs_cpu *cpu, const struct op_regs *op);
 

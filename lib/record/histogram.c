@@ -5,7 +5,6 @@
 #define PERCENT_MEDIAN 50U
 #define PERCENT_HIGH   90U
 #define PERCENT_TAIL   99U
-#define PERCENT_ALL    100U
 
 void histogram_add(struct histogram *histogram, uint16_t value)
 {
@@ -15,7 +14,7 @@ void histogram_add(struct histogram *histogram, uint16_t value)
 
 unsigned histogram_percentile(const struct histogram *histogram, unsigned percent)
 {
-    uint64_t rank = max_u64(1, round_up(histogram->total * percent, PERCENT_ALL) / PERCENT_ALL);
+    uint64_t rank = max_u64(1, round_up(histogram->total * percent, PERCENT) / PERCENT);
     unsigned value = 0;
     for (uint64_t seen = histogram->counts[0]; seen < rank; seen += histogram->counts[value]) {
         value++;
@@ -43,7 +42,7 @@ void histogram_print(const struct histogram *histogram, const char *name, const 
     if (!histogram->total) {
         return;
     }
-    unsigned max = histogram_percentile(histogram, PERCENT_ALL);
+    unsigned max = histogram_percentile(histogram, PERCENT);
     out_printf(out, "latency: %s n=%lu min=%u p50=%u p90=%u p99=%u max=%u cycles\n", name, histogram->total,
                histogram_percentile(histogram, 0), histogram_percentile(histogram, PERCENT_MEDIAN),
                histogram_percentile(histogram, PERCENT_HIGH), histogram_percentile(histogram, PERCENT_TAIL), max);
