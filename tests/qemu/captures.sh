@@ -23,12 +23,12 @@ shows() {
 }
 
 converts_to_the_same_file() {
-    "$BUILD/unit/ibsreport" convert --recording 1 "$scratch/log.d/serial.log" -o "$scratch/serial.data" &&
+    "$BUILD/ibsreport" convert --recording 1 "$scratch/log.d/serial.log" -o "$scratch/serial.data" &&
         cmp "$scratch/stream.data" "$scratch/serial.data"
 }
 
 saved_log_passes() {
-    on_disk "$disk" mtype '::results/*.log' | "$BUILD/unit/ibsreport" junit
+    on_disk "$disk" mtype '::results/*.log' | "$BUILD/ibsreport" junit
 }
 
 check "the header says virtual machine" shows 'virtual machine IBS-MODEL' report --header-only -i "$scratch/stream.data"
@@ -40,7 +40,7 @@ check "of both units" shows '^ibs_fetch_ctl:' report -D -i "$scratch/load.data"
 check "perf report names the routine" shows 'ibsprobe.elf +\[\.\] stream_' report --stdio -i "$scratch/stream.data"
 check "perf annotate has the store" shows '[1-9][0-9]*\.[0-9]+ .*movnt' annotate --stdio -i "$scratch/stream.data"
 check "perf mem report has the level" shows 'RAM.* hit .*load_' mem -i "$scratch/load.data" report --stdio
-check "ibsreport shows StrmSt" has_count <("$BUILD/unit/ibsreport" decode "$scratch/stream.data") $SAMPLES 'StrmSt 1'
+check "ibsreport shows StrmSt" has_count <("$BUILD/ibsreport" decode "$scratch/stream.data") $SAMPLES 'StrmSt 1'
 check "the serial log converts to the same file" converts_to_the_same_file
 check "the log on the stick is a PASS" saved_log_passes
 finish
