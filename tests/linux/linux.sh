@@ -29,10 +29,18 @@ boot_linux() {
     LC_ALL=C sed '1,/^results$/d' "$folder/port" | tar -xzm -C "$folder" # the firmware has used that port too
 }
 
+# finished FOLDER: init.sh reached its end. If not, the console's last lines say where it stopped.
+finished() {
+    has "$1/log" '^linux: done' && return
+    tail -n 35 "$1/log"
+    tail -n 3 "$1/log.err"
+    return 1
+}
+
 # ran_cleanly NAME: Linux found IBS, and neither it nor the model complained.
 ran_cleanly() {
     local folder=$scratch/$1
-    has "$folder/log" '^linux: done' &&
+    finished "$folder" &&
         has "$folder/dmesg" 'perf: AMD IBS detected' &&
         lacks "$folder/dmesg" 'NMI received|Dazed and confused|Firmware Bug|unchecked MSR|WARNING:|BUG:|Oops' &&
         lacks "$folder/log" "^model: (misuse|error)|perf's status is [^0]"
