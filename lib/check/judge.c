@@ -6,6 +6,9 @@
 
 #define WRAPPED_RECORDS_MAX 5U
 
+/* More than any other source sends in a trial of some microseconds. */
+#define STRAY_NMIS_MAX 7U
+
 /* Larger values are addresses. */
 #define DECIMAL_MAX 0xFFFFU
 
@@ -130,6 +133,19 @@ void judge_expectations(const struct evidence *trials, size_t count, struct find
         if (!trials[i].left_out && !judge_trial(&trials[i], finding)) {
             return;
         }
+    }
+}
+
+/* An NMI too many for each record is left to setup.doubled. */
+void judge_quiet_discards(const struct evidence *trial, struct finding *finding)
+{
+    if (trial->empty_nmis > trial->taken + STRAY_NMIS_MAX) {
+        char where[EXPECTED_SIZE];
+        char expected[EXPECTED_SIZE];
+        text_format(expected, sizeof expected, "no NMI for a sample that is discarded (%s)",
+                    describe_trial(trial, where));
+        finding_broken(finding, expected, "%lu of %lu NMIs found no record, in %lu instructions at period %u",
+                       trial->empty_nmis, trial->nmis, trial->done_ops, trial->event.period);
     }
 }
 

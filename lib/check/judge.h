@@ -9,6 +9,9 @@ bool judge_enough(const struct evidence *evidence, struct finding *finding);
 /* The usual judge: every trial that ran has enough records, and they meet its expectations. */
 void judge_expectations(const struct evidence *trials, size_t count, struct finding *finding);
 
+/* For a short trial whose filter discards nearly all: the discards raised no NMIs. */
+void judge_quiet_discards(const struct evidence *trial, struct finding *finding);
+
 /* Instructions run for each record that was chosen; a trial with none counts as having one. */
 uint64_t ops_per_record(const struct evidence *evidence);
 

@@ -175,6 +175,18 @@ TEST(test_a_few_latencies_may_have_wrapped)
     assert_int_equal(judged().status, STATUS_FAIL);
 }
 
+TEST(test_stray_and_doubled_nmis_are_not_put_down_to_discards)
+{
+    given("strmst.quiet", 0);
+    trials->taken = trials->count = 0;
+    trials->empty_nmis = 7;
+    assert_int_equal(judged().status, STATUS_PASS);
+    trials->empty_nmis = 8;
+    assert_int_equal(judged().status, STATUS_FAIL);
+    trials->taken = trials->count = 8;
+    assert_int_equal(judged().status, STATUS_PASS);
+}
+
 TEST(test_a_streaming_store_outside_the_loop_may_pass_the_filter)
 {
     given("strmst.none", OP_DATA3_ST_OP);
@@ -221,6 +233,7 @@ int main(void)
         cmocka_unit_test(test_the_count_rule_holds_from_70_to_150_percent),
         cmocka_unit_test(test_a_filter_need_pass_only_what_the_board_offers),
         cmocka_unit_test(test_a_few_latencies_may_have_wrapped),
+        cmocka_unit_test(test_stray_and_doubled_nmis_are_not_put_down_to_discards),
         cmocka_unit_test(test_a_streaming_store_outside_the_loop_may_pass_the_filter),
         cmocka_unit_test(test_the_median_ignores_outliers_and_hits),
         cmocka_unit_test(test_an_erratum_skips_its_field_by_name),

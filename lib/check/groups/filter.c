@@ -1,6 +1,7 @@
 /*
  * The hardware filters but strmst. No threshold is sure to be reached on every board, so an unfiltered control shows
- * first what the loop offers. A last trial shows that what the filter would drop comes again once it is cleared.
+ * first what the loop offers. A loop that the filter drops whole must bring no NMIs, and a last trial shows that
+ * such work is sampled again once the filter is cleared.
  */
 #include "lib/ibs/filter.h"
 #include "lib/check/judge.h"
@@ -11,6 +12,9 @@
 
 /* An op that was tagged before Dis was set has retired by then. */
 #define DRAIN_US 50U
+
+/* A fetch brings many instructions, so the fetch unit may tag only a dozen times in this much work. */
+#define DROPPED_PERIODS 256U
 
 static bool obeys(const struct record *record)
 {
@@ -31,6 +35,10 @@ static void judge_filter(const struct evidence *trials, size_t count, struct fin
     const struct evidence *control = trials;
     judge_expectations(trials, count, finding);
     for (const struct evidence *trial = trials; trial < trials + count; trial++) {
+        if (trial->trial->periods) {
+            judge_quiet_discards(trial, finding);
+            continue;
+        }
         if (!trial->trial->follows_control) {
             control = trial;
             continue;
@@ -94,6 +102,7 @@ static void check_dis(const struct cpu_ops *cpu, struct evidence *trials, struct
 #define SLOWER(name, records, selector, ...)                                                                           \
     TRIAL(.label = (name), .chosen = &(selector), .wanted = (records), .follows_control = true,                        \
           .expect = {NEARLY_ALL(obedient)}, __VA_ARGS__)
+#define DROPPED(...) TRIAL(.kernel = "check_adds", .chosen = &all_records, .periods = DROPPED_PERIODS, __VA_ARGS__)
 #define CLEARED(...) TRIAL(.kernel = "check_adds", .chosen = &kernel_records, .wanted = 6, __VA_ARGS__)
 
 #define OPS         .event.unit = UNIT_OP
@@ -106,38 +115,43 @@ static void check_dis(const struct cpu_ops *cpu, struct evidence *trials, struct
     {BOTH_HALVES, unit, .chosen = &kernel_records, .wanted = 28},                                                      \
         FILTERED("high", all_records, BOTH_HALVES, unit, .event.exclude_user = true),                                  \
         FILTERED("low", all_records, BOTH_HALVES, unit, .event.exclude_kernel = true),                                 \
-        CLEARED(unit, .code_high = true)
+        DROPPED(unit, .code_high = true, .event.exclude_kernel = true), CLEARED(unit, .code_high = true)
 
 static const struct check checks[] = {
     {"filter.bits", "Each filter control that the CPU advertises reads back", KIND_RULE, FROM_LINUX, CAP_ZEN4,
      .procedure = check_bits},
-    {"filter.l3miss", "l3missonly passes loads from DRAM, and no hit or register op", KIND_RULE, FROM_LINUX,
-     CAP_OP_SAM | CAP_ZEN4,
+    {"filter.l3miss", "l3missonly passes loads from DRAM, and drops hits and register ops with no NMI", KIND_RULE,
+     FROM_LINUX, CAP_OP_SAM | CAP_ZEN4,
      TRIALS({COLD_LOADS, .chosen = &marked_accesses, .wanted = 8},
-            FILTERED("passed", ordinary_ops, COLD_LOADS, .event.l3missonly = true), CLEARED(OPS)),
+            FILTERED("passed", ordinary_ops, COLD_LOADS, .event.l3missonly = true),
+            DROPPED(OPS, .event.l3missonly = true), CLEARED(OPS)),
      .judge = judge_filter},
-    {"filter.ldlat", "ldlat passes loads slower than its threshold, and none faster", KIND_RULE, FROM_LINUX,
-     CAP_OP_SAM | CAP_LDLAT,
+    {"filter.ldlat", "ldlat passes loads slower than its threshold, and drops faster ones with no NMI", KIND_RULE,
+     FROM_LINUX, CAP_OP_SAM | CAP_LDLAT,
      TRIALS({COLD_LOADS, .chosen = &marked_accesses, .wanted = 12},
             SLOWER("over_128", 12, ordinary_ops, COLD_LOADS, .event.ldlat = LATENCY_STEP),
             SLOWER("over_384", 32, ordinary_ops, COLD_LOADS, .event.ldlat = 3 * LATENCY_STEP),
-            SLOWER("over_2048", 12, ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX), CLEARED(OPS)),
+            SLOWER("over_2048", 12, ordinary_ops, COLD_LOADS, .event.ldlat = LDLAT_MAX),
+            DROPPED(OPS, .event.ldlat = LDLAT_MAX), CLEARED(OPS)),
      .judge = judge_filter},
-    {"filter.bit63", "The op unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
-     FROM_ZEN6, CAP_OP_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(OPS)), .judge = judge_filter},
-    {"filter.fetchl3", "l3missonly passes only fetches that missed L3", KIND_RULE, FROM_LINUX, CAP_FETCH_SAM | CAP_ZEN4,
+    {"filter.bit63", "The op unit drops the excluded half of the address space with no NMI, and keeps the other",
+     KIND_RULE, FROM_ZEN6, CAP_OP_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(OPS)), .judge = judge_filter},
+    {"filter.fetchl3", "l3missonly passes fetches that missed L3, and drops the rest with no NMI", KIND_RULE,
+     FROM_LINUX, CAP_FETCH_SAM | CAP_ZEN4,
      TRIALS({COLD_CODE, .chosen = &kernel_records, .wanted = 32},
-            FILTERED("passed", all_records, COLD_CODE, .event.l3missonly = true), CLEARED(FETCHES)),
+            FILTERED("passed", all_records, COLD_CODE, .event.l3missonly = true),
+            DROPPED(FETCHES, .event.l3missonly = true), CLEARED(FETCHES)),
      .judge = judge_filter},
-    {"filter.fetchlat", "fetchlat passes fetches slower than its threshold, and none faster", KIND_RULE, FROM_ZEN6,
-     CAP_FETCH_SAM | CAP_FETCHLAT,
+    {"filter.fetchlat", "fetchlat passes fetches slower than its threshold, and drops faster ones with no NMI",
+     KIND_RULE, FROM_ZEN6, CAP_FETCH_SAM | CAP_FETCHLAT,
      TRIALS({COLD_CODE, .chosen = &kernel_records, .wanted = 32},
             SLOWER("over_128", 12, all_records, COLD_CODE, .event.fetchlat = LATENCY_STEP),
             SLOWER("over_384", 32, all_records, COLD_CODE, .event.fetchlat = 3 * LATENCY_STEP),
-            SLOWER("over_1920", 12, all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX), CLEARED(FETCHES)),
+            SLOWER("over_1920", 12, all_records, COLD_CODE, .event.fetchlat = FETCHLAT_MAX),
+            DROPPED(FETCHES, .event.fetchlat = FETCHLAT_MAX), CLEARED(FETCHES)),
      .judge = judge_filter},
-    {"filter.fetch63", "The fetch unit drops the excluded half of the address space, and keeps the other", KIND_RULE,
-     FROM_ZEN6, CAP_FETCH_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(FETCHES)), .judge = judge_filter},
+    {"filter.fetch63", "The fetch unit drops the excluded half of the address space with no NMI, and keeps the other",
+     KIND_RULE, FROM_ZEN6, CAP_FETCH_SAM | CAP_BIT63_FILTER, TRIALS(HALVES(FETCHES)), .judge = judge_filter},
     {"filter.dis", "Dis stops a unit whose En stays set, and clearing it lets the unit go on", KIND_RULE, FROM_ZEN6,
      CAP_DIS, TRIALS({.kernel = "check_adds"}, {.kernel = "check_adds", FETCHES}), .procedure = check_dis},
 };

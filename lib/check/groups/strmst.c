@@ -57,6 +57,12 @@ static void judge_yield(const struct evidence *trials, size_t count, struct find
     judge_pair(trials, about_equal, "work per streaming sample with the filter, against without", finding);
 }
 
+static void judge_quiet(const struct evidence *trial, size_t count, struct finding *finding)
+{
+    (void)count;
+    judge_quiet_discards(trial, finding);
+}
+
 static bool one_socket(const struct board *board)
 {
     return board->socket_count <= 1 && board->node_count <= board->cpu_count; /* or its CPUs are not all known */
@@ -111,6 +117,8 @@ static const struct check checks[] = {
                      .expect = {EVERY(streaming_rip, 1), EVERY(streaming_flag, 1)}))},
     {"strmst.restart", "After the filter discards a sample, the unit goes on by itself", KIND_RULE, FROM_ZEN6, NEEDS,
      TRIALS(FILTERED("check_sparse_stream", .wanted = 12))},
+    {"strmst.quiet", "A sample that the filter discards raises no NMI", KIND_RULE, FROM_ZEN6, NEEDS,
+     TRIALS(FILTERED("check_stores", .periods = 32)), .judge = judge_quiet},
     {"strmst.clear", "Clearing the filter brings plain stores back", KIND_RULE, FROM_ZEN6, NEEDS,
      TRIALS(FILTERED("stream_movnti_8", .wanted = 4, .periods = 16),
             {.kernel = "mixed_8", .chosen = &plain_stores, .wanted = 8})},

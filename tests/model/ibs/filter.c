@@ -1,4 +1,4 @@
-/* The hardware filters, and the four ways in which each can be defective. */
+/* The hardware filters, and the five ways in which each can be defective. */
 #include "tests/model/config/config.h"
 #include "tests/model/ibs/ibs.h"
 
@@ -9,7 +9,8 @@ enum flaw {
     IGNORED,
     INVERTED,
     STALLS,
-    STICKY
+    STICKY,
+    INTERRUPTS
 };
 
 struct filter {
@@ -92,6 +93,8 @@ static enum ruling apply(struct cpu *cpu, const struct filter *filter, const str
     if (filter->passes(cpu, sample, ctl, ctl2) != has_flaw(cpu, filter, INVERTED))
         return PASSED;
     state->stalled |= has_flaw(cpu, filter, STALLS);
+    if (has_flaw(cpu, filter, INTERRUPTS))
+        lvt_interrupt(cpu, 0);
     return FAILED;
 }
 

@@ -68,7 +68,7 @@ void invent_memory_op(const struct cpu *cpu, struct sample *sample);
 
 /* filter.c */
 
-/* A defect may also stall the unit. */
+/* A defect may also stall the unit, or interrupt. */
 bool filter_keeps(struct cpu *cpu, const struct sample *sample);
 
 /* errata.c and spoil.c */
