@@ -7,7 +7,7 @@ BOOT_SECONDS=600
 DISK_MIB=160
 
 # The HPET is the model's. The rest saves time, or quiets alarms that a CPU of 16 MIPS would set off.
-KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
+KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet oops=panic panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
 KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0 rodata=off'
 
 # boot_linux NAME MODEL_OPTIONS EVENTS [SHELL_COMMAND]: runs the command, and then Linux, which records the events
