@@ -10,6 +10,7 @@ here=$(dirname "$0")
 SECONDS_PER_INPUT=10
 
 mkdir -p "$program.corpus"
+set -- -entropic_scale_per_exec_time=1 "$@" # or the few long inputs take nearly all the time
 set -- "$@" -timeout=$SECONDS_PER_INPUT -artifact_prefix="$program." "$program.corpus"
 [ ! -d "$here/seeds/$name" ] || set -- "$@" "$here/seeds/$name"
 [ ! -f "$here/$name.dict" ] || set -- -dict="$here/$name.dict" "$@"
