@@ -16,10 +16,10 @@ struct namer {
 static void PRINTF_LIKE(3, 4) add(const struct namer *namer, const char *value, const char *format, ...)
 {
     char name[NAME_SIZE];
-    size_t length = text_format(name, sizeof name, "%s", namer->prefix);
+    text_format(name, sizeof name, "%s", namer->prefix);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(name + length, sizeof name - length, format, arguments);
+    text_vappend(name, sizeof name, format, arguments);
     va_end(arguments);
     facts_add(namer->pool, namer->facts, pool_copy(namer->pool, name), value);
 }

@@ -11,10 +11,10 @@
 void parser_damage(struct parser *parser, const char *format, ...)
 {
     char text[CAUSE_SIZE];
-    size_t length = text_format(text, sizeof text, "line %lu: ", parser->line_number);
+    text_format(text, sizeof text, "line %lu: ", parser->line_number);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(text + length, sizeof text - length, format, arguments);
+    text_vappend(text, sizeof text, format, arguments);
     va_end(arguments);
     bool shown = source_problem(parser->source, text);
     if (parser->boot && (shown || !parser->boot->damaged)) {

@@ -178,11 +178,16 @@ size_t text_format(char *to, size_t size, const char *format, ...)
     return length;
 }
 
-void text_append(char *to, size_t size, const char *format, ...)
+void text_vappend(char *to, size_t size, const char *format, va_list arguments)
 {
     size_t used = text_length(to);
+    text_vformat(to + used, size - used, format, arguments);
+}
+
+void text_append(char *to, size_t size, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(to + used, size - used, format, arguments);
+    text_vappend(to, size, format, arguments);
     va_end(arguments);
 }

@@ -31,3 +31,4 @@ size_t text_vformat(char *to, size_t size, const char *format, va_list arguments
 
 /* Adds to the string that `to` already holds. */
 void text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+void text_vappend(char *to, size_t size, const char *format, va_list arguments) PRINTF_LIKE(3, 0);

@@ -60,7 +60,7 @@ bool register_walk(const struct cpu_ops *cpu, uint32_t msr, uint64_t bits, struc
 
 uint64_t bits_with(const struct cpu_ops *cpu, uint32_t cap, uint64_t bits)
 {
-    return cpu_has(&cpu->ibs, cap) ? bits : 0;
+    return bits_if(cpu_has(&cpu->ibs, cap), bits);
 }
 
 void with_polled_unit(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding,
