@@ -37,12 +37,14 @@ check "QEMU's own complaint is shown" gives 2 'no such device' 'echo no such dev
 check "a hang ends at the time limit" gives 2 'time limit of 1 s' 'exec sleep 600' --seconds 1
 check "a guest that stays on after its verdict is ended" gives 0 PASS "$pass; exec sleep 600"
 check "sockets become memory nodes" gives 2 '-numa cpu,node-id=1,socket-id=1' 'echo "$*"' --smp 8 --sockets 2
+check "and have two CPUs each by default" gives 2 '-smp 6,sockets=3,cores=2 ' 'echo "$*"' --sockets 3
 check "a comma in a path is escaped" gives 2 '/a,, b/disk\.img' 'echo "$*"'
 
 check "an unknown option is named" refuses 'unknown option --smpp' --smpp 2
 check "so is one without its value" refuses '--cpu needs a value' --cpu
 check "a count must be a number" refuses "smp must be a whole number from 1, not '2\+2'" --smp 2+2
 check "CPUs must divide among sockets" refuses '3 CPUs .* 2 sockets' --smp 3 --sockets 2
+check "single-core sockets are refused" refuses '2 sockets need at least 4 CPUs' --smp 2 --sockets 2
 check "there is a most CPUs" refuses 'at most 255' --smp 256
 check "memory needs its unit" refuses 'like 512M' --memory 512
 check "plain QEMU takes no fault" refuses 'no model' --cpu none --fault x
