@@ -5,6 +5,9 @@ source tests/harness/qemu.sh
 
 disk=$scratch/disk.img log=$scratch/log
 
+# The shell keeps more blocks for a script this long than the model can list.
+LONG_SCRIPT_LINES=2100
+
 # part NAME OPTIONS [ARGUMENT]: one run of the self-test.
 part() {
     printf '%s\n' "echo part $1" "modelctl.efi $2" "selftest.efi ${3-}" "modelctl.efi report"
@@ -35,6 +38,7 @@ put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
     part erratum 'cpu=fam10h log=writes' stop
     printf '%s\n' 'echo part options' 'modelctl.efi '{cpu=zen7,fault=nothing,sead=1,seed=x,seed}
     part reset '' reset
+    seq -f 'echo %g' $LONG_SCRIPT_LINES # never reached
 } | use_shell "$disk"
 shell_start "$log" --disk "$disk" --smp 2
 boot_wait
@@ -53,6 +57,7 @@ check "so is an LVT entry left unmasked" shows unmasked 'misuse on cpu 0: extend
 check "so is a stop in one write on Family 10h" shows erratum 'misuse on cpu 0: erratum 420'
 check "so is a reset with a unit armed" shows reset 'misuse on cpu 0: the op unit was left armed'
 check "a leak shows" shows leak '^model: leaked 256 bytes' '^model: state changed'
+check "the shell's own blocks are no error" lacks "$log" 'error: the program holds'
 check "writes can be logged" shows erratum '^model: write cpu 0 msr c0011033 00000000000a0100$'
 check "bad options are errors" shows options "error: unknown cpu 'zen7'" "error: unknown fault 'nothing'" \
     "did you mean 'seed'" "error: .*seed.*'x'" "error: 'seed' is not KEY=VALUE"

@@ -10,6 +10,7 @@ static struct block {
     uint64_t held_bytes; /* pages may be freed in pieces */
 } blocks[MAX_BLOCKS];
 static size_t block_count;
+static bool overflowed; /* harmless until a report: the shell holds blocks for each line of its script */
 
 static EFI_ALLOCATE_PAGES firmware_allocate_pages;
 static EFI_ALLOCATE_POOL firmware_allocate_pool;
@@ -19,9 +20,9 @@ static void note_allocation(const void *caller, uint64_t base, uint64_t bytes)
 {
     if (!in_running_program((uint64_t)caller))
         return;
-    if (block_count == MAX_BLOCKS)
-        log_fatal("the program holds over %d blocks of memory", MAX_BLOCKS);
-    blocks[block_count++] = (struct block){base, max_u64(bytes, 1), bytes};
+    overflowed |= block_count == MAX_BLOCKS;
+    if (!overflowed)
+        blocks[block_count++] = (struct block){base, max_u64(bytes, 1), bytes};
 }
 
 /* The newest first, since it may lie in a freed piece of an older one. */
@@ -73,10 +74,13 @@ void leaks_install(void)
 void leaks_forget(void)
 {
     block_count = 0;
+    overflowed = false;
 }
 
 uint64_t leaks_bytes(void)
 {
+    if (overflowed)
+        log_fatal("the program holds over %d blocks of memory", MAX_BLOCKS);
     uint64_t bytes = 0;
     for (size_t i = 0; i < block_count; i++)
         bytes += blocks[i].held_bytes;
