@@ -3,7 +3,7 @@
 
 #include "tests/model/core/decode.h"
 #include "tests/model/hv/vmcb.h"
-#include "tests/model/ibs/registers.h"
+#include "tests/model/ibs/state.h"
 
 /* Time is counted in guest instructions. */
 #define NEVER              UINT64_MAX
@@ -12,29 +12,6 @@
 #define HOST_STACK_BYTES (4 * PAGE_BYTES)
 #define EXTENDED_LVTS    4
 #define NMIS_IN_FLIGHT   4
-
-enum unit_id {
-    UNIT_FETCH,
-    UNIT_OP,
-    UNIT_COUNT
-};
-
-struct unit {
-    uint64_t position;                /* the counter, in 1/COUNT_SCALE counts */
-    uint64_t written_ctl;             /* what software asked for, whatever a defect made of it */
-    uint64_t written_ctl2;            /* likewise */
-    uint64_t sticky_ctl, sticky_ctl2; /* the last values that turned a filter on */
-    uint64_t fused_rip;               /* of the compare that handed its tag on to a branch */
-    bool stalled;                     /* a defect has stopped the counter */
-    bool lingering;                   /* an item was tagged just as En was cleared */
-    bool must_wrap;                   /* the counter was not reloaded, so it is already past the period */
-    bool unread;                      /* software has not yet looked at the sample */
-};
-
-struct ibs {
-    uint64_t regs[IBS_REG_COUNT];
-    struct unit units[UNIT_COUNT];
-};
 
 struct nmi {
     uint64_t due[NMIS_IN_FLIGHT]; /* 0 is a free slot */
@@ -83,6 +60,7 @@ struct cpu {
     bool is_boot_cpu;
 
     struct ibs own_ibs, *ibs;
+    struct thread thread;
     struct nmi nmi;
     struct apic apic;
     struct step step;

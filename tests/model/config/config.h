@@ -70,6 +70,8 @@ struct config {
     uint64_t random_state;
     uint64_t cpu_with_fault;
     uint64_t op_cycles, free_kib, watchdog_seconds;
+    uint64_t ccxs_per_node;
+    uint64_t extensions; /* 0 hides the newer instruction sets from CPUID */
     bool log_writes, log_at_poweroff;
     bool faults[FAULT_COUNT];
     uint64_t fault_bits[EFFECT_COUNT][IBS_REG_COUNT];

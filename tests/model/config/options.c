@@ -5,6 +5,7 @@
 #define DEFAULT_FREE_KIB 1024
 #define CAPS_OF_PROFILE  UINT64_MAX
 #define LAST_STEPPING    0xF
+#define MOST_CCXS        64
 
 struct config config;
 
@@ -47,12 +48,17 @@ static bool set_option(struct config *into, struct span value, struct outcome *o
 {
     const struct {
         const char *key;
-        uint64_t *number, most;
+        uint64_t *number, least, most;
     } numbers[] = {
-        {"seed", &into->random_state, UINT64_MAX},         {"caps", &into->caps, UINT32_MAX},
-        {"stepping", &into->stepping, LAST_STEPPING},      {"cpu_with_fault", &into->cpu_with_fault, cpu_count - 1},
-        {"op_cycles", &into->op_cycles, UINT8_MAX},        {"free_kib", &into->free_kib, UINT32_MAX},
-        {"watchdog", &into->watchdog_seconds, UINT16_MAX},
+        {"seed", &into->random_state, 0, UINT64_MAX},
+        {"caps", &into->caps, 0, UINT32_MAX},
+        {"stepping", &into->stepping, 0, LAST_STEPPING},
+        {"cpu_with_fault", &into->cpu_with_fault, 0, cpu_count - 1},
+        {"op_cycles", &into->op_cycles, 0, UINT8_MAX},
+        {"free_kib", &into->free_kib, 0, UINT32_MAX},
+        {"watchdog", &into->watchdog_seconds, 0, UINT16_MAX},
+        {"ccx", &into->ccxs_per_node, 1, MOST_CCXS},
+        {"extensions", &into->extensions, 0, 1},
     };
     struct choice key = {.word = span_cut(&value, '=')};
     if (!value.text)
@@ -65,14 +71,18 @@ static bool set_option(struct config *into, struct span value, struct outcome *o
         return set_log(into, value, outcome);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (choice_offer(&key, numbers[i].key))
-            return span_number_in(value, numbers[i].key, 0, numbers[i].most, numbers[i].number, outcome);
+            return span_number_in(value, numbers[i].key, numbers[i].least, numbers[i].most, numbers[i].number, outcome);
     return choice_refuse(&key, "option", outcome);
 }
 
 bool options_apply(struct span words)
 {
-    struct config wanted = {
-        .profile = &profiles[0], .caps = CAPS_OF_PROFILE, .cpu_with_fault = EVERY_CPU, .free_kib = DEFAULT_FREE_KIB};
+    struct config wanted = {.profile = &profiles[0],
+                            .caps = CAPS_OF_PROFILE,
+                            .cpu_with_fault = EVERY_CPU,
+                            .free_kib = DEFAULT_FREE_KIB,
+                            .ccxs_per_node = 1,
+                            .extensions = 1};
     struct outcome outcome = {0};
     while (words.text) {
         struct span word = span_cut(&words, ' ');

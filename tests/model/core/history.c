@@ -3,7 +3,7 @@
  * of stepped ones (a study). One CPU samples at a time, so all share one history.
  */
 #include "tests/model/config/config.h"
-#include "tests/model/core/core.h"
+#include "tests/model/core/history.h"
 
 #define SITES 1024
 

@@ -3,7 +3,7 @@
  * through memory meets new lines. One that comes back is served by the first level that holds its whole footprint.
  */
 #include "tests/model/config/config.h"
-#include "tests/model/core/core.h"
+#include "tests/model/core/history.h"
 
 /* The sizes that QEMU's CPUID reports. */
 #define L1_BYTES (64 * KIB)

@@ -1,7 +1,7 @@
 /* The two IBS units. A tag goes from the counter (unit.c) to a sample (op.c, fetch.c), past filter.c and spoil.c. */
 #pragma once
 
-#include "tests/model/core/core.h"
+#include "tests/model/core/history.h"
 
 /* Where the two units keep the things that both have. */
 struct unit_layout {
