@@ -8,6 +8,8 @@ OUTPUT_FORMAT("elf64-x86-64")
 OUTPUT_ARCH(i386:x86-64)
 ENTRY(_start) /* gnu-efi's startup code: it applies .rela.dyn, then calls efi_main */
 
+PROVIDE(_entry = efi_main); /* from 3.0.16 it calls _entry, which is in the library that the probe does without */
+
 PAGE_BYTES = 4096;
 
 SECTIONS

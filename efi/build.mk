@@ -1,7 +1,9 @@
 # The probe: lib/, arch/ and efi/, linked by linker.ld and converted to a PE file.
 
+# From version 4, gnu-efi is in the multiarch folder. Look when it is used, since `make setup` may yet install it.
+GNU_EFI_FOLDERS := /usr/lib/x86_64-linux-gnu /usr/lib64 /usr/lib
 GNU_EFI_INCLUDE ?= /usr/include/efi
-GNU_EFI_LIB     ?= /usr/lib
+GNU_EFI_LIB     ?= $(shell for lib in $(GNU_EFI_FOLDERS); do [ -e $$lib/libgnuefi.a ] && break; done; echo $$lib)
 
 # An NMI arrives on the interrupted stack (no red zone), and its handler saves no vector state (general registers only).
 EFI_CFLAGS := $(BASE_CFLAGS) -O2 -ffreestanding -fpie -fvisibility=hidden -fshort-wchar -mno-red-zone \

@@ -39,7 +39,7 @@ done
 
 # A PE section's name has at most 8 characters.
 objcopy "$@" --strip-all --rename-section .note.gnu.build-id=.note --rename-section .rela.dyn=.rela \
-    --target "$kind-x86_64" "$elf" "$pe"
+    --output-target "$kind-x86_64" "$elf" "$pe"
 
 patch "$DLL_CHARACTERISTICS" '\0\01' # NX_COMPAT, for which objcopy has no option
 patch "$TIME_STAMP" '\0\0\0\0'       # two builds are to be identical
