@@ -1,8 +1,10 @@
 #include "efi/log.h"
 
+#include "efi/console.h"
 #include "efi/files.h"
 #include "lib/base/bits.h"
 #include "lib/cli/script.h"
+#include "lib/format/log_sum.h"
 
 #define RESULTS_FOLDER    "results"
 #define NUMBER_DIGITS     4
@@ -19,6 +21,8 @@ static struct {
     const struct out *notes; /* NULL before log_open, and after its one note */
     struct outcome outcome;
 } saved_log;
+
+static struct log_sum sum;
 
 /* Numbers only rise, so that they keep their order in time when older results are deleted. */
 static void note_highest_number(void *context, const CHAR16 *name)
@@ -54,6 +58,19 @@ void log_write(const char *text, size_t length)
         saved_log.pending[saved_log.pending_bytes++] = text[i];
         saved_log.within_line = text[i] != '\n';
     }
+    log_sum_add(&sum, text, length);
+    if (sum.due) {
+        char line[LOG_SUM_LINE_SIZE];
+        sum.due = false;
+        out_text(&console, log_sum_format(&sum, NULL, line));
+    }
+}
+
+void log_print_last_line(const char *text)
+{
+    char line[LOG_SUM_LINE_SIZE];
+    out_text(&console, log_sum_format(&sum, text, line));
+    out_printf(&console, "%s\n", text);
 }
 
 static void note_failure(void)

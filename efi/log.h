@@ -1,10 +1,16 @@
-/* A copy of the console's text, saved in the results folder under the next free number. */
+/* A copy of the console's text, saved in the results folder under the next free number, and its checksum. */
 #pragma once
 
 #include "lib/base/out.h"
 
-/* Takes all text from the first line on. It calls the firmware only once 64 KiB have come since the last flush. */
+/*
+ * Takes all text from the first line on, after the console has shown it, and now and then prints a `sum:` line. It
+ * writes to the medium only once 64 KiB have come since the last flush.
+ */
 void log_write(const char *text, size_t length);
+
+/* Prints two lines: the last `sum:`, then `text`, the verdict, which that sum covers too. */
+void log_print_last_line(const char *text);
 
 /* Prints `saved: PATH`. If the log cannot be saved, now or later, it prints one `note:` to `notes`, which must last. */
 void log_open(const struct out *notes);

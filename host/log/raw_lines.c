@@ -2,6 +2,7 @@
 #include "host/io/scan.h"
 #include "host/log/parser.h"
 #include "lib/base/text.h"
+#include "lib/format/crc32.h"
 #include "lib/format/perf_layout.h"
 #include "lib/format/raw_writer.h"
 
@@ -32,7 +33,7 @@ static bool scan_raw_line(const char *text, struct raw_line *line)
     line->kind = *kind;
     char printed[2 * LINE_COLUMNS];
     size_t length = text_format(printed, sizeof printed, RAW_PREFIX "%lu %s %s", line->number, kind, line->digits);
-    return raw_checksum(printed, length) == checksum;
+    return crc32_add(0, printed, length) == checksum;
 }
 
 bool raw_lines_is_whole(const char *text)

@@ -2,21 +2,9 @@
 
 #include "lib/base/text.h"
 #include "lib/decode/registers.h"
+#include "lib/format/crc32.h"
 
-#define CRC32_POLYNOMIAL 0xEDB88320U
-#define DIGITS_END       (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
-
-uint32_t raw_checksum(const char *text, size_t length)
-{
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < length; i++) {
-        crc ^= (uint8_t)text[i];
-        for (unsigned bit = 0; bit < BYTE_BITS; bit++) {
-            crc = (crc >> 1) ^ (crc & 1 ? CRC32_POLYNOMIAL : 0);
-        }
-    }
-    return ~crc;
-}
+#define DIGITS_END (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
 
 void raw_fold_addresses(enum ibs_unit unit, struct sample *sample)
 {
@@ -35,7 +23,7 @@ static void begin_line(struct raw_writer *writer, enum raw_kind kind)
 static void end_line(const struct raw_writer *writer)
 {
     out_printf(writer->out, "%.*s %0*x\n", (int)writer->length, writer->line, RAW_CHECKSUM_DIGITS,
-               raw_checksum(writer->line, writer->length));
+               crc32_add(0, writer->line, writer->length));
 }
 
 static void put_digit(struct raw_writer *writer, char digit)

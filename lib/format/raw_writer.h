@@ -34,8 +34,5 @@ void raw_writer_begin(struct raw_writer *writer, const struct out *out, const st
 void raw_writer_add(struct raw_writer *writer, unsigned cpu, enum ibs_unit unit, const struct sample *sample);
 void raw_writer_end(struct raw_writer *writer);
 
-/* The CRC-32 (as in zlib) of a line, up to the space before its checksum. */
-uint32_t raw_checksum(const char *text, size_t length);
-
 /* XORs the linear address into the physical one, which then takes few digits. Doing it again undoes it. */
 void raw_fold_addresses(enum ibs_unit unit, struct sample *sample);

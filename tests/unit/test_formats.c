@@ -3,6 +3,7 @@
 #include "host/source.h"
 #include "lib/base/random.h"
 #include "lib/decode/level.h"
+#include "lib/format/crc32.h"
 #include "lib/format/perf_writer.h"
 #include "lib/format/raw_writer.h"
 #include "tests/unit/support/expect.h"
@@ -157,7 +158,7 @@ TEST(raw_lines_round_trip)
 
 TEST(checksum_is_crc32)
 {
-    assert_int_equal(raw_checksum("123456789", 9), 0xCBF43926);
+    assert_int_equal(crc32_add(0, "123456789", 9), 0xCBF43926);
 }
 
 static void put_record(uint32_t type, const void *body, size_t bytes)
