@@ -1,7 +1,7 @@
 #include "arch/isa.h"
 
 #include "arch/x86.h"
-#include "lib/workload/kernel.h"
+#include "lib/program/program.h"
 
 #define CR4_OSFXSR  BIT(9)
 #define CR4_OSXSAVE BIT(18)

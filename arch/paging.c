@@ -5,7 +5,7 @@
 #include "arch/msr.h"
 #include "lib/base/text.h"
 #include "lib/board/page_tables.h"
-#include "lib/workload/kernel.h"
+#include "lib/program/program.h"
 
 /*
  * 96 TiB. Firmware may have mapped every address that the CPU has, so no slot is sure to be free; but no memory lies

@@ -13,12 +13,12 @@
 static struct idt_copy idt;
 static const struct image *image;
 
-static uint64_t run_job(const struct job *job)
+static uint64_t run_job(const struct kernel_job *job)
 {
-    kernel_entry *entry = job->kernel->entry;
+    program_entry *entry = job->kernel->entry;
     if (job->code_high) {
         paging_alias_image(image);
-        entry = (kernel_entry *)((uintptr_t)entry + HIGH_ALIAS_BASE);
+        entry = (program_entry *)((uintptr_t)entry + HIGH_ALIAS_BASE);
     }
     return entry(job->base, job->iterations, job->stride, job->value);
 }

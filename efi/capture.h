@@ -1,7 +1,7 @@
 /* `record` with its outputs: a perf.data file on the boot volume, and raw lines on the console. */
 #pragma once
 
-#include "lib/record/record.h"
+#include "lib/commands/record/record.h"
 #include "lib/report/identity.h"
 
 /* Without -o the capture goes beside the log, and a failure to save it costs only a note. */

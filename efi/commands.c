@@ -3,17 +3,17 @@
 #include "arch/trace.h"
 #include "efi/capture.h"
 #include "efi/console.h"
-#include "lib/bench/bench.h"
 #include "lib/check/check.h"
 #include "lib/cli/cpu_list.h"
 #include "lib/cli/help.h"
-#include "lib/record/summary.h"
-#include "lib/report/info.h"
+#include "lib/commands/bench.h"
+#include "lib/commands/info.h"
+#include "lib/commands/record/summary.h"
 
 #define DETAIL_SIZE 64
 
 /* One command, or one of the three that the default run consists of. */
-struct step {
+struct command_run {
     const struct machine *machine;
     const struct identity *identity;
     const struct command *command;
@@ -36,14 +36,14 @@ bool commands_need_machine(const struct script *script)
     return needed;
 }
 
-static void note_cpus(struct step *step, struct survey survey)
+static void note_cpus(struct command_run *step, struct survey survey)
 {
     if (survey.asked) {
         text_format(step->detail, DETAIL_SIZE, "%u of %u CPUs", survey.passed, survey.asked);
     }
 }
 
-static void run_record(struct step *step)
+static void run_record(struct command_run *step)
 {
     struct command command = *step->command;
     if (command.kind == COMMAND_DEFAULT) {
@@ -55,7 +55,7 @@ static void run_record(struct step *step)
     }
 }
 
-static void run_check(struct step *step)
+static void run_check(struct command_run *step)
 {
     struct check_totals totals = check_run(step->machine, step->command, &console, &step->outcome);
     text_format(step->detail, DETAIL_SIZE, "%u passed, %u failed, %u skipped", totals.passed + totals.warned,
@@ -65,7 +65,7 @@ static void run_check(struct step *step)
     }
 }
 
-static void check_requirements(struct step *step)
+static void check_requirements(struct command_run *step)
 {
     uint32_t missing = step->command->require & ~step->machine->ibs.caps;
     if (missing) {
@@ -74,7 +74,7 @@ static void check_requirements(struct step *step)
     }
 }
 
-static void run_on_machine(struct step *step, enum command_kind kind)
+static void run_on_machine(struct command_run *step, enum command_kind kind)
 {
     if (kind == step->command->kind || kind == COMMAND_INFO) {
         check_requirements(step);
@@ -91,7 +91,7 @@ static void run_on_machine(struct step *step, enum command_kind kind)
     }
 }
 
-static void run_traced(struct step *step, enum command_kind kind)
+static void run_traced(struct command_run *step, enum command_kind kind)
 {
     struct trace_entry *trace = step->machine->allocate(TRACE_ENTRIES_MAX * sizeof *trace, "the trace", &step->outcome);
     if (trace) {
@@ -102,7 +102,7 @@ static void run_traced(struct step *step, enum command_kind kind)
     }
 }
 
-static void run_step(struct step *step, enum command_kind kind, const char *text, struct outcome *outcome)
+static void run_step(struct command_run *step, enum command_kind kind, const char *text, struct outcome *outcome)
 {
     out_wrapped(&console, "command: ", text);
     if (kind == COMMAND_HELP) {
@@ -120,7 +120,7 @@ static void run_step(struct step *step, enum command_kind kind, const char *text
 }
 
 /* The last screen of the default run, for someone who sees no other. */
-static void print_recap(const struct step *record, const struct step *check)
+static void print_recap(const struct command_run *record, const struct command_run *check)
 {
     const struct ibs_cpu *cpu = &record->machine->ibs;
     out_printf(&console, "summary: %s, caps 0x%x: %lu streaming stores, %s\n", generation_name(cpu->generation),
@@ -129,16 +129,16 @@ static void print_recap(const struct step *record, const struct step *check)
                verdict_name(check->outcome.verdict));
 }
 
-static void print_cause(const struct step *step)
+static void print_cause(const struct command_run *step)
 {
     out_wrapped(&console, "cause: ", step->outcome.cause);
 }
 
-static void run_default(const struct step *blank, struct outcome *outcome)
+static void run_default(const struct command_run *blank, struct outcome *outcome)
 {
-    struct step info = *blank;
-    struct step record = *blank;
-    struct step check = *blank;
+    struct command_run info = *blank;
+    struct command_run record = *blank;
+    struct command_run check = *blank;
     run_step(&info, COMMAND_INFO, "info", outcome);
     if (!blank->machine->ibs.caps) {
         return;
@@ -174,7 +174,7 @@ void commands_run(const struct script *script, const struct machine *machine, co
     }
     for (size_t i = 0; i < script->count; i++) {
         const struct command *command = &script->commands[i];
-        struct step step = {.machine = machine, .identity = identity, .command = command};
+        struct command_run step = {.machine = machine, .identity = identity, .command = command};
         if (needs_machine(command->kind) && !still_wanted(machine, outcome)) {
             return;
         }

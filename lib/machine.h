@@ -1,17 +1,20 @@
 /*
  * How lib/ reaches the hardware. arch/ and efi/ fill these in; host tests fill them with fakes.
  *
- * Work on a CPU is a visit: a function that runs there with interrupts off, the probe's own IDT, and no firmware.
- * It cannot print or allocate, has little stack, and leaves what it saw in memory for the boot CPU to judge.
- * One CPU is visited at a time.
+ * Work on CPUs comes in steps. A step is a function that runs on each of them with interrupts off, the probe's own IDT
+ * and no firmware. It cannot print or allocate, has little stack, and leaves what it saw in memory for the boot CPU.
+ *
+ * Whatever is marked OLD goes with its last user.
  */
 #pragma once
 
+#include "lib/base/storage.h"
 #include "lib/base/symbols.h"
-#include "lib/board/board.h"
+#include "lib/board/cpu_set.h"
+#include "lib/board/window.h"
 #include "lib/ibs/event.h"
 #include "lib/ibs/route.h"
-#include "lib/workload/kernel.h"
+#include "lib/program/program.h"
 
 enum delivery {
     DELIVERY_NMI,    /* the LVT entry sends an NMI, whose handler stores the record and re-arms */
@@ -32,7 +35,7 @@ struct sample_buffer {
     uint64_t resume_count; /* the counter bits of CTL at the last stop; the next start goes on from them */
 };
 
-/* start() adds to what a capture holds, so that a long recording can span visits. Begin with all counts 0. */
+/* start() adds to what a capture holds, so that a long recording can span steps. Begin with all counts 0. */
 struct capture {
     struct sample_buffer units[UNIT_COUNT];
     uint64_t nmis;  /* every NMI between start() and the end of stop(); current after count() */
@@ -41,18 +44,36 @@ struct capture {
     uint64_t lost;  /* records whose NMI never came, which rescue() found */
 };
 
-/* The CPU that is being visited. When the visit ends, whatever these changed is put back. */
+/* One call of a program. Its addresses are linear ones, in windows that are mapped. */
+struct call {
+    uint64_t entry;
+    uint64_t base, iterations, stride, value;
+};
+
+/* The CPU that a step runs on. When the step ends, whatever these changed is put back. */
 struct cpu_ops {
+    unsigned number;
     struct ibs_cpu ibs; /* from this CPU's own CPUID */
     uint32_t isa;       /* ISA_ bits, all ready for use */
 
     struct cpuid_regs (*cpuid)(uint32_t leaf, uint32_t subleaf);
     uint64_t (*ticks)(void);
     void (*wait_us)(uint32_t microseconds);
+    void (*pause)(void); /* belongs in every loop that waits for another CPU */
+
+    /* Arms a timer and halts until it or an NMI comes. False, without halting, unless the timer is known to work. */
+    bool (*halt_us)(uint32_t microseconds);
 
     /* False if the access raises #GP. Only IBS registers may be written, and only ones that the CPU advertises. */
     bool (*read_msr)(uint32_t msr, uint64_t *value);
     bool (*write_msr)(uint32_t msr, uint64_t value);
+
+    /* For a register that the user has named: any at all, and it is not put back. */
+    bool (*write_named_msr)(uint32_t msr, uint64_t value);
+
+    /* Starts a core performance counter that firmware does not use. False if there is none left. */
+    bool (*open_counter)(uint32_t event, uint32_t unit_mask, unsigned *counter);
+    uint64_t (*read_counter)(unsigned counter);
 
     /*
      * Reads the way to the NMI, assigning the offset first on Family 10h. False, with a FAIL, if it is not usable;
@@ -63,11 +84,17 @@ struct cpu_ops {
     void (*write_lvt)(uint32_t value);
 
     /*
-     * Maps a region at an address that differs from its physical one (but for PAGES_FIRMWARE) and returns that
-     * address. There is one window, so this ends the mapping before it. NULL, with the cause, if it cannot be done.
+     * Adds a window to this CPU's own page tables. A large one takes its tables from `large`, the region that it lies
+     * in; without that, the CPU has tables for a job of windows of up to 4 MiB each. Returns the pointer through which
+     * C may touch the window's first byte, or NULL with the cause.
      */
+    uint8_t *(*map_window)(const struct window *window, const struct region *large, struct outcome *outcome);
+    void (*unmap_windows)(void);
+    uint64_t (*call)(const struct call *call);
+
+    /* OLD */
     uint8_t *(*map)(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome);
-    uint64_t (*run)(const struct job *job);
+    uint64_t (*run)(const struct kernel_job *job);
 
     /*
      * The IBS driver. start() proves the route and the registers, zeroes the data registers and arms the units.
@@ -76,10 +103,29 @@ struct cpu_ops {
     bool (*start)(const struct plan *plan, struct capture *capture, struct outcome *outcome);
     void (*count)(void);  /* brings the capture's counts up to date; touches no register */
     void (*poll)(void);   /* takes any record that is ready and re-arms, as the NMI handler does */
-    void (*rescue)(void); /* if a record is ready and its NMI stays away, counts it as lost and re-arms */
+    void (*rescue)(void); /* if a record is ready and its NMI stays away, takes it, counts it as lost, re-arms */
     bool (*stop)(struct outcome *outcome);
 };
 
+struct step {
+    const struct cpu_set *cpus;
+    void (*body)(const struct cpu_ops *cpu, void *context);
+    void *context;
+    bool keep_controls; /* leave the disabled control registers as the body wrote them, for a later step to restore */
+};
+
+/* How a step ended on one CPU. */
+struct step_end {
+    bool ran;               /* the body came to its end, and the CPU is as it was found */
+    bool lost;              /* the CPU hung or would not start, and is not tried again */
+    uint64_t fault_rip;     /* of an exception, or 0 */
+    struct outcome outcome; /* the cause, unless it ran */
+};
+
+/* A CPU has hung once a step has gone on for this long since its beginning or its last start(). */
+#define STEP_TIMEOUT_SECONDS 30U
+
+/* OLD */
 struct visit {
     unsigned cpu;
     void (*body)(const struct cpu_ops *cpu, void *context);
@@ -89,18 +135,33 @@ struct visit {
 
 #define VISIT_TIMEOUT_SECONDS 30U
 
-/* These run on the boot CPU, outside any visit. */
+/* These run on the boot CPU, outside any step. */
 struct machine {
     struct ibs_cpu ibs; /* of the boot CPU */
     uint32_t isa;
     struct board board;
     struct image image;
-    struct kernel_set kernels;
+    struct program_set kernels;
     uint64_t ticks_per_second;
+    const struct storage *storage;
+    bool secure_boot; /* it is on, so nothing of the user's may be run or written to a register */
 
     /*
-     * False, with the cause, if the body did not run to its end: the CPU would not start, hung past the time limit or
-     * took an exception. A CPU that hung is not tried again. A unit left running is stopped.
+     * Wakes these CPUs with one call, and keeps them waiting for steps until dismiss(). False, with the reason, if
+     * firmware refuses.
+     */
+    bool (*gather)(const struct cpu_set *cpus, struct outcome *outcome);
+    void (*dismiss)(void);
+
+    /*
+     * Runs a step on all its CPUs at once if they are gathered, and otherwise on one after another. It first saves the
+     * log. Fills their entries of `ends`, which is indexed by CPU. A unit left running is stopped.
+     */
+    void (*run_step)(const struct step *step, struct step_end *ends);
+
+    /*
+     * OLD. False, with the cause, if the body did not run to its end: the CPU would not start, hung past the time limit
+     * or took an exception. A CPU that hung is not tried again. A unit left running is stopped.
      */
     bool (*visit)(const struct visit *visit, struct outcome *outcome);
 

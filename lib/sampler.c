@@ -12,7 +12,7 @@
 /* So many lost NMIs prove the point. */
 #define LOST_MAX 16U
 
-bool capture_full(const struct capture *capture)
+bool old_capture_full(const struct capture *capture)
 {
     return capture->units[UNIT_OP].count == capture->units[UNIT_OP].capacity &&
            capture->units[UNIT_FETCH].count == capture->units[UNIT_FETCH].capacity;
@@ -30,14 +30,14 @@ static bool unit_stalled(const struct capture *before, const struct capture *now
     return false;
 }
 
-static bool window_open(const struct cpu_ops *cpu, const struct capture *capture, const struct window *window)
+static bool window_open(const struct cpu_ops *cpu, const struct capture *capture, const struct sampler_window *window)
 {
-    return !capture_full(capture) && capture->lost < LOST_MAX && window->done_ops < window->budget_ops &&
+    return !old_capture_full(capture) && capture->lost < LOST_MAX && window->done_ops < window->budget_ops &&
            (!window->deadline_ticks || cpu->ticks() < window->deadline_ticks);
 }
 
-bool sampler_run(const struct cpu_ops *cpu, const struct plan *plan, struct capture *capture, struct window *window,
-                 struct outcome *outcome)
+bool old_sampler_run(const struct cpu_ops *cpu, const struct plan *plan, struct capture *capture,
+                     struct sampler_window *window, struct outcome *outcome)
 {
     bool polled = plan->delivery == DELIVERY_POLLED;
     uint64_t rescue_ops = RESCUE_PERIODS * max_u64(plan->events[UNIT_OP].period, plan->events[UNIT_FETCH].period);
@@ -67,7 +67,7 @@ bool sampler_run(const struct cpu_ops *cpu, const struct plan *plan, struct capt
 uint64_t step_job(const struct cpu_ops *cpu, void *job, uint64_t ops)
 {
     (void)ops;
-    const struct job *same = job;
+    const struct kernel_job *same = job;
     cpu->run(same);
     return same->iterations * same->kernel->ops_per_iteration;
 }

@@ -4,21 +4,21 @@
 #include "lib/machine.h"
 
 /* Does a short piece of work, of about `ops` instructions, and returns how many it ran. */
-typedef uint64_t work_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
+typedef uint64_t old_work_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
-struct window {
-    work_step *step;
+struct sampler_window {
+    old_work_step *step;
     void *context;
     uint64_t budget_ops;
     uint64_t deadline_ticks; /* ends the window early, to let the boot CPU look up; 0 for none */
-    uint64_t done_ops;       /* sampler_run adds to this, and the budget bounds the sum */
+    uint64_t done_ops;       /* old_sampler_run adds to this, and the budget bounds the sum */
 };
 
-bool capture_full(const struct capture *capture);
+bool old_capture_full(const struct capture *capture);
 
 /* Call it inside a visit. False, with the cause, if the units would not start or stop. Too few records is no error. */
-bool sampler_run(const struct cpu_ops *cpu, const struct plan *plan, struct capture *capture, struct window *window,
-                 struct outcome *outcome);
+bool old_sampler_run(const struct cpu_ops *cpu, const struct plan *plan, struct capture *capture,
+                     struct sampler_window *window, struct outcome *outcome);
 
-/* A work_step whose context is a struct job. It repeats the job as it is, however long that takes. */
+/* A old_work_step whose context is a struct kernel_job. It repeats the job as it is, however long that takes. */
 uint64_t step_job(const struct cpu_ops *cpu, void *job, uint64_t ops);

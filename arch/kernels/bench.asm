@@ -2,7 +2,7 @@
 
 %include "arch/kernels/kernel.inc"
 
-%assign CHAIN_ADDITIONS 62 ; lib/bench/bench.c counts on two other instructions in the loop
+%assign CHAIN_ADDITIONS 62 ; lib/commands/bench.c counts on two other instructions in the loop
 
 ; Returns VALUE times the number of additions.
 kernel add_chain, ISA_NONE

@@ -14,13 +14,13 @@ kernel branch_mix, ISA_NONE
     loop_begin
     plain imul rax, rax, MULTIPLIER
     plain test rax, rax
-    branch SITE_MARKED, .tails, js .tails           ; at random
+    branch INSN_MARKED, .tails, js .tails           ; at random
     plain add rax, HEADS_STEP
     branch 0, .joined, jmp .joined
 .joined:
     plain test ITERATIONS, ITERATIONS
     branch 0, .astray, jz .astray                   ; never
-    site SITE_BRANCH | SITE_STORE, POINTER_BYTES, .callee, call .callee
+    site INSN_BRANCH | INSN_STORE, POINTER_BYTES, .callee, call .callee
     branch 0, .landing, jmp r8
 .resume:
     next_iteration
@@ -31,14 +31,14 @@ kernel branch_mix, ISA_NONE
     plain add rax, TAILS_STEP
     branch 0, .joined, jmp .joined
 
-    %assign outside_first site_count
+    %assign outside_first insn_count
 .callee:
     plain add rax, CALL_STEP
     leave_kernel
 .landing:
     plain test ITERATIONS, ITERATIONS
     branch 0, .resume, jnz .resume                  ; always
-    %assign loop_ops loop_ops + site_count - outside_first
+    %assign loop_ops loop_ops + insn_count - outside_first
 
 .astray:
     plain not rax

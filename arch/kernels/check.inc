@@ -5,8 +5,8 @@
 ; Marked instructions in one iteration: enough to draw most samples, few enough that a line stays recently used.
 %assign UNROLL 8
 
-%assign MARKED_LOAD  SITE_MARKED | SITE_LOAD
-%assign MARKED_STORE SITE_MARKED | SITE_STORE
+%assign MARKED_LOAD  INSN_MARKED | INSN_LOAD
+%assign MARKED_STORE INSN_MARKED | INSN_STORE
 
 ; An odd multiplier that spreads every bit of a number over the high ones.
 %assign SCRAMBLER 0x9E3779B97F4A7C15
@@ -15,7 +15,7 @@
 %define SLOT(n, width) BASE + (n) * (CACHE_LINE_BYTES + (width))
 
 %macro marked 1+
-    access SITE_MARKED, 0, %1
+    access INSN_MARKED, 0, %1
 %endmacro
 
 ; unreached FLAGS, INSTRUCTION: it lies in the loop, and every path goes round it.
@@ -39,7 +39,7 @@ kernel %1, %2
     loop_begin
     %assign slot 0
     %rep UNROLL
-        access SITE_MARKED | (%3), %4, %5
+        access INSN_MARKED | (%3), %4, %5
         %assign slot slot + 1
     %endrep
     %undef slot                         ; or the next kernel's argument would be expanded with this value

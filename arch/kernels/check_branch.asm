@@ -14,8 +14,8 @@ kernel check_taken, ISA_NONE
     loop_begin
     leap    0, jmp                      ; keeps the first marked branch away from STC
     %rep UNROLL / 2
-        leap SITE_MARKED, jc
-        leap SITE_MARKED, jmp
+        leap INSN_MARKED, jc
+        leap INSN_MARKED, jmp
     %endrep
     loop_and_leave
 
@@ -24,7 +24,7 @@ kernel check_not_taken, ISA_NONE
     loop_begin
     leap    0, jmp
     %rep UNROLL
-        branch SITE_MARKED, .loop, jnc .loop
+        branch INSN_MARKED, .loop, jnc .loop
     %endrep
     loop_and_leave
 
@@ -33,11 +33,11 @@ kernel check_calls, ISA_NONE
     plain   lea r8, [.routine]
     plain   lea r9, [.landing]
     loop_begin
-    branch  SITE_MARKED | SITE_STORE, .routine, call .routine
-    branch  SITE_MARKED | SITE_STORE, .routine, call r8
-    branch  SITE_MARKED, .landing, jmp r9
+    branch  INSN_MARKED | INSN_STORE, .routine, call .routine
+    branch  INSN_MARKED | INSN_STORE, .routine, call r8
+    branch  INSN_MARKED, .landing, jmp r9
 .routine:
-    access  SITE_BRANCH | SITE_LOAD, POINTER_BYTES, ret
+    access  INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
     %assign loop_first loop_first - 1   ; it runs twice
 .landing:
     loop_and_leave
@@ -45,11 +45,11 @@ kernel check_calls, ISA_NONE
 kernel check_returns, ISA_NONE
     loop_begin
     %rep UNROLL / 2
-        branch SITE_STORE, .routine, call .routine
+        branch INSN_STORE, .routine, call .routine
     %endrep
     branch  0, .done, jmp .done
 .routine:
-    access  SITE_MARKED | SITE_BRANCH | SITE_LOAD, POINTER_BYTES, ret
+    access  INSN_MARKED | INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
     %assign loop_first loop_first - (UNROLL / 2 - 1) ; it runs once for each call
 .done:
     loop_and_leave
@@ -64,7 +64,7 @@ kernel check_random, ISA_NONE
     %assign toss 0
     %rep UNROLL / 2
         plain   shl rax, 1
-        branch  SITE_MARKED, .tossed%[toss], jc .tossed%[toss]
+        branch  INSN_MARKED, .tossed%[toss], jc .tossed%[toss]
         plain   not r9
 .tossed%[toss]:
         %assign toss toss + 1
@@ -77,17 +77,17 @@ kernel check_wrong_path, ISA_NONE
     plain   lea r8, [.resume]
     plain   stc
     loop_begin
-    branch  SITE_STORE, .redirect, call .redirect
+    branch  INSN_STORE, .redirect, call .redirect
     %rep UNROLL
-        unreached SITE_MARKED, not r9
+        unreached INSN_MARKED, not r9
     %endrep
-    unreached SITE_MARKED, ud2
+    unreached INSN_MARKED, ud2
 .redirect:
-    access  SITE_STORE, POINTER_BYTES, mov [rsp], r8
-    access  SITE_BRANCH | SITE_LOAD, POINTER_BYTES, ret
-    unreached SITE_MARKED, ud2
+    access  INSN_STORE, POINTER_BYTES, mov [rsp], r8
+    access  INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
+    unreached INSN_MARKED, ud2
 .resume:
     branch  0, .done, jc .done
-    unreached SITE_MARKED, not r9
+    unreached INSN_MARKED, not r9
 .done:
     loop_and_leave

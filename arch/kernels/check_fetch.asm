@@ -12,7 +12,7 @@
 %macro jumps 2
     %assign line 0
     %rep %1
-        branch SITE_MARKED, .line%[line], jmp .line%[line]
+        branch INSN_MARKED, .line%[line], jmp .line%[line]
         %rep (%2) / FILLER_BYTES + 1
             unreached 0, mov rax, SCRAMBLER
         %endrep
@@ -32,15 +32,15 @@ kernel check_cold_code, ISA_NONE
     loop_begin
     %assign line 0
     %rep COLD_LINES
-        access SITE_OTHER, 0, clflush [.line%[line]]
+        access INSN_OTHER, 0, clflush [.line%[line]]
         %assign line line + 1
     %endrep
-    access  SITE_OTHER, 0, mfence
+    access  INSN_OTHER, 0, mfence
     jumps   COLD_LINES, 2 * CACHE_LINE_BYTES
     loop_and_leave
 
 ; INVLPG serialises, so the fetch after it needs the translation that it has just dropped. Runs in ring 0 alone.
 kernel check_cold_itlb, ISA_NONE
     loop_begin
-    access  SITE_OTHER, 0, invlpg [.loop]
+    access  INSN_OTHER, 0, invlpg [.loop]
     loop_and_leave

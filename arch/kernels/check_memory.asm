@@ -4,17 +4,17 @@
 
 %assign PAGE_BYTES 4096
 
-repeated check_loads,       ISA_NONE,   SITE_LOAD,              8,  mov rax, [SLOT(slot, 8)]
-repeated check_stores,      ISA_NONE,   SITE_STORE,             8,  mov [SLOT(slot, 8)], VALUE
-repeated check_stores_16,   ISA_NONE,   SITE_STORE,             16, movdqa [SLOT(slot, 16)], xmm0
-repeated check_stores_32,   ISA_AVX,    SITE_STORE,             32, vmovdqa [SLOT(slot, 32)], ymm0
-repeated check_stores_64,   ISA_AVX512, SITE_STORE,             64, vmovdqa64 [SLOT(slot, 64)], zmm0
-repeated check_memory_adds, ISA_NONE,   SITE_LOAD | SITE_STORE, 8,  add [SLOT(slot, 8)], VALUE
-repeated check_locked_adds, ISA_NONE,   SITE_LOAD | SITE_STORE, 8,  lock add [SLOT(slot, 8)], VALUE
-repeated check_prefetches,  ISA_NONE,   SITE_OTHER,             1,  prefetcht0 [SLOT(slot, 1)]
+repeated check_loads,       ISA_NONE,   INSN_LOAD,              8,  mov rax, [SLOT(slot, 8)]
+repeated check_stores,      ISA_NONE,   INSN_STORE,             8,  mov [SLOT(slot, 8)], VALUE
+repeated check_stores_16,   ISA_NONE,   INSN_STORE,             16, movdqa [SLOT(slot, 16)], xmm0
+repeated check_stores_32,   ISA_AVX,    INSN_STORE,             32, vmovdqa [SLOT(slot, 32)], ymm0
+repeated check_stores_64,   ISA_AVX512, INSN_STORE,             64, vmovdqa64 [SLOT(slot, 64)], zmm0
+repeated check_memory_adds, ISA_NONE,   INSN_LOAD | INSN_STORE, 8,  add [SLOT(slot, 8)], VALUE
+repeated check_locked_adds, ISA_NONE,   INSN_LOAD | INSN_STORE, 8,  lock add [SLOT(slot, 8)], VALUE
+repeated check_prefetches,  ISA_NONE,   INSN_OTHER,             1,  prefetcht0 [SLOT(slot, 1)]
 
 ; Each has four bytes in one line and four in the next.
-repeated check_split_loads, ISA_NONE, SITE_LOAD, 8, mov rax, [BASE + (2 * slot + 1) * CACHE_LINE_BYTES - 4]
+repeated check_split_loads, ISA_NONE, INSN_LOAD, 8, mov rax, [BASE + (2 * slot + 1) * CACHE_LINE_BYTES - 4]
 
 kernel check_widths, ISA_NONE
     loop_begin
@@ -37,27 +37,27 @@ kernel check_widths, ISA_NONE
 ; keeps the next loads behind the flushes.
 kernel check_cold, ISA_NONE
     loop_begin
-    access  SITE_OTHER, 0, mfence
+    access  INSN_OTHER, 0, mfence
     %assign line 0
     %rep UNROLL
-        access SITE_OTHER, 0, clflush [COLD_LINE(line)]
+        access INSN_OTHER, 0, clflush [COLD_LINE(line)]
         %assign line line + 1
     %endrep
-    access  SITE_OTHER, 0, mfence
+    access  INSN_OTHER, 0, mfence
     %assign line 0
     %rep UNROLL
         access MARKED_LOAD, 8, mov rax, [COLD_LINE(line)]
         %assign line line + 1
     %endrep
-    access  SITE_LOAD, 8, mov r8, [BASE]
-    access  SITE_LOAD, 8, mov r9, [BASE]
+    access  INSN_LOAD, 8, mov r8, [BASE]
+    access  INSN_LOAD, 8, mov r9, [BASE]
     loop_and_leave
 
 ; One page only, as a walk may fill the entries of its neighbours too. INVLPG serialises. Runs in ring 0 alone.
 kernel check_cold_tlb, ISA_NONE
     loop_begin
     %rep UNROLL / 2
-        access SITE_OTHER, 0, invlpg [BASE]
+        access INSN_OTHER, 0, invlpg [BASE]
         access MARKED_LOAD, 8, mov rax, [BASE]
     %endrep
     loop_and_leave
@@ -65,15 +65,15 @@ kernel check_cold_tlb, ISA_NONE
 ; One instruction in four is a streaming store, so the filter discards most samples.
 kernel check_sparse_stream, ISA_NONE
     loop_begin
-    access  MARKED_STORE | SITE_STREAMING, 8, movnti [BASE], VALUE
-    access  SITE_STORE, 8, mov [BASE + PAGE_BYTES], VALUE
-    access  SITE_LOAD, 8, mov rax, [BASE + 2 * PAGE_BYTES]
-    access  MARKED_STORE | SITE_STREAMING, 8, movnti [BASE + 8], VALUE
+    access  MARKED_STORE | INSN_STREAMING, 8, movnti [BASE], VALUE
+    access  INSN_STORE, 8, mov [BASE + PAGE_BYTES], VALUE
+    access  INSN_LOAD, 8, mov rax, [BASE + 2 * PAGE_BYTES]
+    access  MARKED_STORE | INSN_STREAMING, 8, movnti [BASE + 8], VALUE
     plain   imul r8, VALUE
     plain   not r9
     loop_and_leave
 
-repeated check_one_register, ISA_NONE, SITE_LOAD, 4, mov eax, [BASE]
+repeated check_one_register, ISA_NONE, INSN_LOAD, 4, mov eax, [BASE]
 
 ; Loads from random lines, in an order that VALUE seeds. STRIDE is the mask of their offsets.
 kernel check_scattered, ISA_NONE

@@ -47,7 +47,7 @@ kernel check_mixed, ISA_NONE
         access  MARKED_LOAD, 8, mov r9, [SLOT(slot + 2, 8)]
         marked  imul r8, VALUE
         access  MARKED_STORE, 8, mov [SLOT(slot + 3, 8)], VALUE
-        branch  SITE_MARKED, .over%[slot], jmp .over%[slot]
+        branch  INSN_MARKED, .over%[slot], jmp .over%[slot]
         unreached 0, ud2
 .over%[slot]:
         %assign slot slot + 4
@@ -64,10 +64,10 @@ kernel check_sum, ISA_NONE
     plain   add r8, rax
     marked  adc r9, r8
     marked  rol r9, 7
-    access  SITE_STORE, 8, mov [BASE], r9
+    access  INSN_STORE, 8, mov [BASE], r9
     marked  adc r10, ITERATIONS
     marked  rol r10, 11
-    access  SITE_LOAD, 8, xor rax, [BASE]
+    access  INSN_LOAD, 8, xor rax, [BASE]
     plain   add rax, r10
     marked  rol rax, 13
     loop_and_leave
@@ -77,7 +77,7 @@ kernel check_fusable, ISA_NONE
     loop_begin
     %rep UNROLL / 2
         marked  cmp ITERATIONS, 0
-        branch  SITE_MARKED, .loop, je .loop
+        branch  INSN_MARKED, .loop, je .loop
     %endrep
     loop_and_leave
 

@@ -1,7 +1,7 @@
 /* Which kernels this CPU can run. Nothing here is privileged, so host tests use it too. */
 #include "arch/cpuid_leaf.h"
 #include "arch/isa.h"
-#include "lib/workload/kernel.h"
+#include "lib/program/program.h"
 
 #define SIGNATURE_ECX_XSAVE      BIT(26)
 #define SIGNATURE_ECX_AVX        BIT(28)

@@ -1,8 +1,8 @@
-; Macros that assemble a kernel together with its struct kernel and struct site table (lib/workload/kernel.h).
+; Macros that assemble a kernel together with its struct program and struct insn table (lib/program/program.h).
 ;
 ;   kernel store_line, ISA_NONE
 ;       loop_begin
-;       access  SITE_STORE, 8, mov [BASE], VALUE
+;       access  INSN_STORE, 8, mov [BASE], VALUE
 ;       plain   dec ITERATIONS
 ;       branch  0, .loop, jnz .loop
 ;       loop_end
@@ -28,13 +28,13 @@ default rel
 %assign ISA_MOVDIRI   1 << 4
 %assign ISA_MOVDIR64B 1 << 5
 
-%assign SITE_LOAD            1 << 0
-%assign SITE_STORE           1 << 1
-%assign SITE_STREAMING       1 << 2
-%assign SITE_MAYBE_STREAMING 1 << 3
-%assign SITE_BRANCH          1 << 4
-%assign SITE_OTHER           1 << 5
-%assign SITE_MARKED          1 << 6
+%assign INSN_LOAD            1 << 0
+%assign INSN_STORE           1 << 1
+%assign INSN_STREAMING       1 << 2
+%assign INSN_MAYBE_STREAMING 1 << 3
+%assign INSN_BRANCH          1 << 4
+%assign INSN_OTHER           1 << 5
+%assign INSN_MARKED          1 << 6
 
 %assign CACHE_LINE_BYTES 64
 %assign POINTER_BYTES    8
@@ -49,10 +49,10 @@ section .text
 %macro kernel 2
     %xdefine kernel_name %1
     %xdefine kernel_isa %2
-    %assign site_count 0
+    %assign insn_count 0
     %assign loop_ops 0
     [section .data.rel.ro]
-..@%[kernel_name].sites:
+..@%[kernel_name].insns:
     __?SECT?__
     align CACHE_LINE_BYTES, int3
     global %1:function hidden (%1.end - %1)
@@ -81,10 +81,11 @@ section .text
     [section .data.rel.ro]
     dq %%mnemonic
     dd %%start - kernel_name, %3 - kernel_name
-    dw %1, %2
-    dd %%end - %%start
+    dd %1, 0
+    dw %2
+    db %%end - %%start, 0, 0, 0, 0, 0
     __?SECT?__
-    %assign site_count site_count + 1
+    %assign insn_count insn_count + 1
 %endmacro
 
 ; plain INSTRUCTION: registers only.
@@ -99,21 +100,21 @@ section .text
 
 ; branch FLAGS, TARGET, INSTRUCTION
 %macro branch 3+
-    site SITE_BRANCH | (%1), 0, %2, %3
+    site INSN_BRANCH | (%1), 0, %2, %3
 %endmacro
 
 %macro leave_kernel 0
-    access SITE_BRANCH | SITE_LOAD, POINTER_BYTES, ret
+    access INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
 %endmacro
 
 ; Defines .loop. The instructions from here to loop_end are one iteration.
 %macro loop_begin 0
 .loop:
-    %assign loop_first site_count
+    %assign loop_first insn_count
 %endmacro
 
 %macro loop_end 0
-    %assign loop_ops site_count - loop_first
+    %assign loop_ops insn_count - loop_first
 %endmacro
 
 %macro end_kernel 0
@@ -123,8 +124,8 @@ section .text
     db %str(kernel_name), 0
     [section .data.rel.ro]
 %%kernel:
-    dq %%name, kernel_name, ..@%[kernel_name].sites
-    dd site_count, kernel_name %+ .end - kernel_name, loop_ops, kernel_isa
+    dq %%name, kernel_name, ..@%[kernel_name].insns
+    dd insn_count, kernel_name %+ .end - kernel_name, loop_ops, kernel_isa
     [section kernel_table]
     dq %%kernel
     __?SECT?__

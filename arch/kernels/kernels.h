@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/workload/kernel.h"
+#include "lib/program/program.h"
 
 /* Every kernel that was linked in. */
-struct kernel_set linked_kernels(void);
+struct program_set linked_kernels(void);

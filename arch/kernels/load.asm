@@ -6,7 +6,7 @@
 
 ; add_from ADDRESS, SUM
 %macro add_from 2
-    access SITE_MARKED | SITE_LOAD, WORD_BYTES, add %2, %1
+    access INSN_MARKED | INSN_LOAD, WORD_BYTES, add %2, %1
 %endmacro
 
 ; Returns VALUE plus the words at BASE + n * STRIDE, 16 to an iteration. No address depends on a load, so they overlap.
@@ -26,7 +26,7 @@ kernel chase_links, ISA_NONE
     plain mov rax, VALUE
     loop_begin
     %rep ACCESSES_PER_ITERATION
-        access SITE_MARKED | SITE_LOAD, WORD_BYTES, mov rax, [BASE + rax]
+        access INSN_MARKED | INSN_LOAD, WORD_BYTES, mov rax, [BASE + rax]
     %endrep
     next_iteration
     leave_kernel

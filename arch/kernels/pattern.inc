@@ -75,9 +75,9 @@
 %endmacro
 
 ; The stores that a kernel exists for are marked.
-%assign PLAIN     SITE_MARKED | SITE_STORE
-%assign STREAMING PLAIN | SITE_STREAMING
-%assign MAYBE     PLAIN | SITE_MAYBE_STREAMING
+%assign PLAIN     INSN_MARKED | INSN_STORE
+%assign STREAMING PLAIN | INSN_STREAMING
+%assign MAYBE     PLAIN | INSN_MAYBE_STREAMING
 
 ; store_to ADDRESS, FLAGS, WIDTH, MNEMONIC, REGISTER
 %macro store_to 5
@@ -86,7 +86,7 @@
 
 ; Weakly ordered stores may still be in a write-combining buffer, so every store kernel ends with a fence.
 %macro fence_and_leave 0
-    access SITE_OTHER, 0, sfence
+    access INSN_OTHER, 0, sfence
     leave_kernel
 %endmacro
 

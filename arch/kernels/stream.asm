@@ -86,10 +86,10 @@ kernel stream_movdir64b_64, ISA_MOVDIR64B
     loop_begin
     %assign filled 0
     %rep CACHE_LINE_BYTES / XMM_BYTES
-        access SITE_STORE, XMM_BYTES, movdqu [rsp + filled], xmm0
+        access INSN_STORE, XMM_BYTES, movdqu [rsp + filled], xmm0
         %assign filled filled + XMM_BYTES
     %endrep
-    store_and_move BASE, MAYBE | SITE_LOAD, CACHE_LINE_BYTES, movdir64b BASE, [rsp]
+    store_and_move BASE, MAYBE | INSN_LOAD, CACHE_LINE_BYTES, movdir64b BASE, [rsp]
     sse_next
     next_iteration
     plain add rsp, CACHE_LINE_BYTES

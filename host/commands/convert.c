@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-struct job {
+struct kernel_job {
     const struct converter *converter;
     struct conversion conversion;
 };
@@ -40,7 +40,7 @@ static const struct converter *choose(const struct options *options)
 /* The record that shows a failure is a copy, or comes from no recording at all. */
 static void add(void *context, const struct record *record)
 {
-    struct job *job = context;
+    struct kernel_job *job = context;
     if (record->origin != ORIGIN_FAILURE) {
         job->converter->add(&job->conversion, record);
         job->conversion.count++;
@@ -51,8 +51,10 @@ static void add(void *context, const struct record *record)
 static void note_unlisted(const struct source *source, uint64_t converted)
 {
     uint64_t kept = 0;
-    foreach (boot, boot, source->boots) {
-        foreach (step, step, boot->steps) {
+    foreach(boot, boot, source->boots)
+    {
+        foreach(step, step, boot->steps)
+        {
             kept += step_samples_kept(step);
         }
     }
@@ -65,7 +67,7 @@ static void note_unlisted(const struct source *source, uint64_t converted)
 bool convert_run(const struct options *options, FILE *file, enum status *status)
 {
     struct source source = options_source(options, 0);
-    struct job job = {choose(options), {.source = &source, .file = file}};
+    struct kernel_job job = {choose(options), {.source = &source, .file = file}};
     if (!job.converter) {
         return false;
     }

@@ -11,6 +11,19 @@ struct board_cpu {
     uint32_t node; /* its ACPI proximity domain, or NODE_UNKNOWN */
     bool enabled;  /* firmware will start it */
     bool healthy;  /* it passed its self-test */
+
+    /* From its own CPUID, once a step has run there. Each is the same for the CPUs that share it, and for no others. */
+    uint32_t core_id, ccx_id;
+};
+
+#define SOCKET_UNKNOWN UINT32_MAX
+
+struct board_node {
+    uint32_t id;
+    uint32_t socket; /* of its CPUs; SOCKET_UNKNOWN if it has none, or they are on several */
+    unsigned cpu_count;
+    uint64_t bytes;
+    bool special; /* firmware marks its memory as for specific purposes, as it does CXL */
 };
 
 /* CPUs are numbered as MP Services numbers them. */
@@ -19,8 +32,11 @@ struct board {
     unsigned cpu_count;
     unsigned boot_cpu;
     unsigned socket_count;
-    unsigned node_count;  /* 0 without a usable SRAT */
-    uint64_t cache_bytes; /* of the boot CPU's last-level cache; 0 if unknown */
+    unsigned node_count; /* 0 without a usable SRAT */
+    struct board_node *nodes;
+    bool nodes_doubtful;      /* the SRAT's checksum is wrong, so what rests on it may only warn */
+    uint64_t device_register; /* four bytes of the HPET or of ECAM that may be read at will; 0 if there are none */
+    uint64_t cache_bytes;     /* of the boot CPU's last-level cache; 0 if unknown */
 };
 
 /* Where memory lies, seen from one CPU. */
@@ -51,7 +67,18 @@ struct region_request {
     enum placement placement;
     uint32_t node; /* for PLACE_NUMBERED_NODE */
     unsigned cpu;  /* what the placement is relative to */
-    bool evict;    /* from every CPU's caches, as it must be before it is mapped WC or UC and its contents are judged */
+
+    /*
+     * For WC or UC windows and for generated code. It leaves every cache, and no CPU has it at its physical address
+     * during a step, so that its windows are its only mappings.
+     */
+    bool unaliased;
+
+    /* If either is given, the place is the free one whose address has the most of these bits set, and of those clear.
+     */
+    uint64_t ones_wanted, zeros_wanted;
+
+    bool evict; /* OLD */
 };
 
 /* Contiguous physical memory, with room beside it for the page tables that will map it. */

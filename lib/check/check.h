@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/cli/command.h"
+#include "lib/machine.h"
 
 struct check_totals {
     unsigned passed, failed, warned, skipped, waived;

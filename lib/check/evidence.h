@@ -11,7 +11,7 @@ struct evidence {
 
     struct ibs_cpu ibs;
     struct ibs_event event; /* as it was programmed */
-    struct job job;
+    struct kernel_job job;
     uint64_t physical;      /* of job.base */
     uint64_t physical_bits; /* those that every part reports as the page table has them */
 
@@ -29,7 +29,7 @@ struct record {
     const struct evidence *from;
     const struct sample *sample;
     uint64_t address;        /* of the instruction or fetch; 0 if the record has none */
-    const struct site *site; /* the kernel's instruction that starts there, or NULL */
+    const struct insn *site; /* the kernel's instruction that starts there, or NULL */
 };
 
 struct record record_of(const struct evidence *evidence, const struct sample *sample);

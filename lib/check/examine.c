@@ -31,7 +31,7 @@ bool check_applies(const struct check *check, const struct ibs_cpu *cpu, struct 
 
 static bool find_kernel(const struct machine *machine, struct evidence *evidence, struct outcome *outcome)
 {
-    evidence->job.kernel = kernel_find(&machine->kernels, evidence->trial->kernel);
+    evidence->job.kernel = program_find(&machine->kernels, evidence->trial->kernel);
     return evidence->job.kernel || outcome_set(outcome, VERDICT_ERROR, "no kernel %s", evidence->trial->kernel);
 }
 

@@ -25,7 +25,7 @@ struct finding {
 
     bool from_driver; /* which names its own suspect */
 
-    const struct kernel *kernel; /* NULL if there is no record to show */
+    const struct program *kernel; /* NULL if there is no record to show */
     struct ibs_cpu ibs;
     enum ibs_unit unit;
     struct sample sample;

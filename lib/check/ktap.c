@@ -113,7 +113,7 @@ static void write_commented(void *context, const char *text, size_t length)
 static void print_record(const struct ktap *ktap, const struct finding *finding)
 {
     uint64_t address = sample_address(&finding->ibs, finding->unit, &finding->sample);
-    const struct site *site = kernel_site_at(finding->kernel, address);
+    const struct insn *site = kernel_site_at(finding->kernel, address);
     char symbol[SYMBOL_TEXT_SIZE];
     struct commented commented = {ktap->out, false};
 

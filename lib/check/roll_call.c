@@ -32,7 +32,7 @@ static const struct check known_loops = {
            [COLD] = {.kernel = "check_cold", .pages = PAGES_4K, .wanted = 5, .chosen = &marked_accesses}),
 };
 
-struct call {
+struct roll_visit {
     struct cpu_report *report;
     struct exam *exam;
 };
@@ -80,7 +80,7 @@ static uint32_t core_type(const struct cpu_ops *cpu)
 
 static void look_around(const struct cpu_ops *cpu, void *context)
 {
-    const struct call *call = context;
+    const struct roll_visit *call = context;
     struct cpu_report *report = call->report;
     struct ibs_route route;
     uint64_t op_ctl = 0;
@@ -116,7 +116,7 @@ static uint64_t least_dram_latency(const struct evidence *trial)
 void roll_call_visit(struct roll_call *roll_call, struct exam *exam, unsigned cpu, uint64_t seed)
 {
     struct cpu_report *report = &roll_call->reports[cpu];
-    struct call call = {report, exam};
+    struct roll_visit call = {report, exam};
 
     exam_open(exam, &known_loops, cpu, seed);
     report->visited =

@@ -15,8 +15,8 @@ bool record_in_kernel(const struct record *record)
 uint64_t record_slot(const struct record *record)
 {
     uint64_t slot = 0;
-    for (const struct site *site = record->from->job.kernel->sites; site < record->site; site++) {
-        slot += (site->flags & SITE_MARKED) && site->width_bytes;
+    for (const struct insn *site = record->from->job.kernel->insns; site < record->site; site++) {
+        slot += (site->flags & INSN_MARKED) && site->width_bytes;
     }
     return slot;
 }
@@ -29,7 +29,7 @@ static bool is_any(const struct record *record)
 
 static bool is_marked(const struct record *record)
 {
-    return record_at(record, SITE_MARKED);
+    return record_at(record, INSN_MARKED);
 }
 
 static bool is_marked_access(const struct record *record)
@@ -39,7 +39,7 @@ static bool is_marked_access(const struct record *record)
 
 static bool is_marked_store(const struct record *record)
 {
-    return record_at(record, SITE_MARKED | SITE_STORE) && (record->sample->op.data3 & OP_DATA3_ST_OP);
+    return record_at(record, INSN_MARKED | INSN_STORE) && (record->sample->op.data3 & OP_DATA3_ST_OP);
 }
 
 static bool has_linear_address(const struct record *record)
@@ -55,7 +55,7 @@ static bool is_translated(const struct record *record)
 
 static bool is_marked_branch(const struct record *record)
 {
-    return record_at(record, SITE_MARKED | SITE_BRANCH) && (record->sample->op.data & OP_DATA_BRN_RET);
+    return record_at(record, INSN_MARKED | INSN_BRANCH) && (record->sample->op.data & OP_DATA_BRN_RET);
 }
 
 const struct selector all_records = {"records", is_any};
@@ -100,17 +100,17 @@ const struct field l2_miss = {"L2Miss", REGISTER_BITS(op.data3, OP_DATA3_L2_MISS
 
 static uint64_t site_loads(const struct record *record)
 {
-    return record_at(record, SITE_LOAD);
+    return record_at(record, INSN_LOAD);
 }
 
 static uint64_t site_stores(const struct record *record)
 {
-    return record_at(record, SITE_STORE);
+    return record_at(record, INSN_STORE);
 }
 
 static uint64_t site_branches(const struct record *record)
 {
-    return record_at(record, SITE_BRANCH);
+    return record_at(record, INSN_BRANCH);
 }
 
 const struct field own_ld_op = {"LdOp", REGISTER_BITS(op.data3, OP_DATA3_LD_OP), .right = site_loads,

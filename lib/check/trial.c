@@ -49,11 +49,11 @@ static struct ibs_event event_of(const struct trial *trial, const struct ibs_cpu
     return event;
 }
 
-static uint64_t marked_width(const struct kernel *kernel)
+static uint64_t marked_width(const struct program *kernel)
 {
-    for (uint32_t i = 0; i < kernel->site_count; i++) {
-        if (kernel->sites[i].flags & SITE_MARKED) {
-            return kernel->sites[i].width_bytes;
+    for (uint32_t i = 0; i < kernel->insn_count; i++) {
+        if (kernel->insns[i].flags & INSN_MARKED) {
+            return kernel->insns[i].width_bytes;
         }
     }
     return 0;
@@ -62,7 +62,7 @@ static uint64_t marked_width(const struct kernel *kernel)
 bool trial_prepare(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t seed, struct outcome *outcome)
 {
     const struct trial *trial = evidence->trial;
-    struct job *job = &evidence->job;
+    struct kernel_job *job = &evidence->job;
     uint8_t *mapped = cpu->map(&evidence->region, trial->pages, trial->memory, outcome);
     if (!mapped) {
         return false;
@@ -101,7 +101,7 @@ uint64_t trial_budget(const struct evidence *evidence, const struct evidence *co
 uint64_t trial_step(const struct cpu_ops *cpu, void *context, uint64_t ops)
 {
     struct evidence *evidence = context;
-    struct job *job = &evidence->job;
+    struct kernel_job *job = &evidence->job;
     uint64_t state = job->value;
     job->value = random_next(&state); /* so that no predictor learns a kernel's random branches */
     if (evidence->trial->both_halves) {
@@ -168,7 +168,7 @@ static void keep_chosen(struct evidence *evidence, size_t fresh)
         struct record record = record_of(evidence, &round[i]);
         if (trial_selector(evidence->trial)->test(&record)) {
             evidence->samples[evidence->count++] = round[i];
-        } else if (evidence->taken == evidence->count || record_at(&record, SITE_MARKED)) {
+        } else if (evidence->taken == evidence->count || record_at(&record, INSN_MARKED)) {
             evidence->passed_over = round[i];
         }
         evidence->taken++;
@@ -178,15 +178,16 @@ static void keep_chosen(struct evidence *evidence, size_t fresh)
 bool trial_sample(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t budget_ops, uint64_t deadline_ticks,
                   struct outcome *outcome)
 {
-    struct window window = {trial_step, evidence, budget_ops, deadline_ticks, 0};
+    struct sampler_window window = {trial_step, evidence, budget_ops, deadline_ticks, 0};
     struct capture capture = {0};
     struct sample_buffer *buffer = &capture.units[evidence->event.unit];
     bool ran = true;
 
-    for (size_t round = next_round(evidence); ran && round && capture_full(&capture); round = next_round(evidence)) {
+    for (size_t round = next_round(evidence); ran && round && old_capture_full(&capture);
+         round = next_round(evidence)) {
         struct plan plan = trial_plan(evidence, evidence->trial->polled ? DELIVERY_POLLED : DELIVERY_NMI);
         *buffer = trial_capture(evidence, round).units[evidence->event.unit];
-        ran = sampler_run(cpu, &plan, &capture, &window, outcome);
+        ran = old_sampler_run(cpu, &plan, &capture, &window, outcome);
         keep_chosen(evidence, buffer->count);
     }
     evidence->done_ops = window.done_ops;

@@ -19,7 +19,7 @@ uint64_t trial_budget(const struct evidence *evidence, const struct evidence *co
 bool trial_sample(const struct cpu_ops *cpu, struct evidence *evidence, uint64_t budget_ops, uint64_t deadline_ticks,
                   struct outcome *outcome);
 
-/* A work_step whose context is the evidence: one call of its kernel. */
+/* A old_work_step whose context is the evidence: one call of its kernel. */
 uint64_t trial_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
 /* Runs the kernel for at least `ops` instructions. */

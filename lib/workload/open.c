@@ -24,7 +24,7 @@ static bool choose_variant(struct workload_run *run, const struct machine *machi
             continue;
         }
         run->variant = variant;
-        run->kernel = kernel_find(&machine->kernels, variant->kernel);
+        run->kernel = program_find(&machine->kernels, variant->kernel);
         uint32_t missing = run->kernel->isa & ~machine->isa;
         if (!missing) {
             return true;
@@ -75,7 +75,7 @@ bool workload_open(struct workload_run *run, const struct workload *workload, co
     *run = (struct workload_run){
         .workload = *workload,
         .region.node = NODE_UNKNOWN,
-        .filler = kernel_find(&machine->kernels, FILLER_KERNEL),
+        .filler = program_find(&machine->kernels, FILLER_KERNEL),
         .seed = random_next(&now),
         .pass_iterations = workload->type->pass_iterations,
     };

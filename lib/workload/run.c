@@ -57,7 +57,7 @@ uint64_t run_kernel(const struct workload_run *run, const struct cpu_ops *cpu, u
 {
     uint8_t *start = run->base ? run->base + offset : NULL;
     return cpu->run(
-        &(struct job){run->kernel, start, iterations, run->workload.stride, value, run->workload.code_high});
+        &(struct kernel_job){run->kernel, start, iterations, run->workload.stride, value, run->workload.code_high});
 }
 
 /* A region is whole pages, so the last iteration may run past the size that was asked for. */
@@ -66,7 +66,7 @@ bool run_fill(struct workload_run *run, const struct cpu_ops *cpu)
     uint64_t left_bytes = round_up(run->workload.bytes, FILLER_ITERATION_BYTES) - run->prepared;
     uint64_t bytes = min_u64(left_bytes, PIECE_WORDS * WORD_BYTES);
     if (bytes) {
-        cpu->run(&(struct job){
+        cpu->run(&(struct kernel_job){
             .kernel = run->filler,
             .base = run->base + run->prepared,
             .iterations = bytes / FILLER_ITERATION_BYTES,

@@ -1,6 +1,7 @@
 /* What one workload gives to the code that parses, opens and steps them all. Private to lib/workload. */
 #pragma once
 
+#include "lib/machine.h"
 #include "lib/workload/workload.h"
 
 #define ACCESSES_PER_ITERATION 16U /* as in arch/kernels/walk.inc */

@@ -1,7 +1,13 @@
 /* The workloads of `record`: their parameters, and a walk over their buffer that can stop and go on. */
 #pragma once
 
-#include "lib/machine.h"
+#include "lib/base/outcome.h"
+#include "lib/board/board.h"
+#include "lib/ibs/event.h"
+#include "lib/program/program.h"
+
+struct cpu_ops;
+struct machine;
 
 #define WORKLOAD_TEXT_SIZE 160
 
@@ -34,14 +40,14 @@ void workload_list(const struct out *out);
 /* One workload on one CPU. */
 struct workload_run {
     struct workload workload; /* with every default chosen */
-    const struct kernel *kernel;
+    const struct program *kernel;
     struct region region;
     uint8_t *base;        /* of the buffer, as the kernel addresses it */
     uint64_t bytes_moved; /* loaded or stored so far */
 
     /* The rest is private. */
     const struct workload_variant *variant;
-    const struct kernel *filler;
+    const struct program *filler;
     uint64_t seed;            /* differs from run to run, so that what an earlier one left cannot pass for this one's */
     uint64_t pass_iterations; /* of the kernel, from the start of the buffer to its end */
     uint64_t iterations;      /* done so far */
@@ -66,7 +72,7 @@ bool workload_map(struct workload_run *run, const struct cpu_ops *cpu, struct ou
 /* Prepares a bounded piece of the buffer. Call it until it returns true, before the first step. */
 bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu);
 
-/* A work_step whose context is the run. It goes on where the last step ended. */
+/* A old_work_step whose context is the run. It goes on where the last step ended. */
 uint64_t workload_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
 /* Checks a bounded piece of what the steps wrote or computed; a mismatch is a FAIL. Call it until it returns true. */

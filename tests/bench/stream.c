@@ -29,7 +29,7 @@ static double seconds_now(void)
 }
 
 /* Like likwid-bench, it takes the C library's default pages, and touches them before the clock starts. */
-static bool measure(const struct kernel *kernel, uint64_t bytes, uint64_t passes)
+static bool measure(const struct program *kernel, uint64_t bytes, uint64_t passes)
 {
     uint64_t width_bytes = strtoull(strrchr(kernel->name, '_') + 1, NULL, 0);
     uint64_t iterations = bytes / (ACCESSES_PER_ITERATION * width_bytes);
@@ -54,8 +54,8 @@ static bool measure(const struct kernel *kernel, uint64_t bytes, uint64_t passes
 
 int main(int argc, char **argv)
 {
-    struct kernel_set kernels = linked_kernels();
-    const struct kernel *kernel = argc == ARGUMENT_COUNT ? kernel_find(&kernels, argv[ARGUMENT_KERNEL]) : NULL;
+    struct program_set kernels = linked_kernels();
+    const struct program *kernel = argc == ARGUMENT_COUNT ? program_find(&kernels, argv[ARGUMENT_KERNEL]) : NULL;
     if (!kernel) {
         fputs("usage: stream KERNEL BYTES PASSES\n", stderr);
         return EXIT_FAILURE;

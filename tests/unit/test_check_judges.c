@@ -30,10 +30,10 @@ static const struct check *find(const char *id)
     return NULL;
 }
 
-static uint64_t first_marked(const struct kernel *kernel)
+static uint64_t first_marked(const struct program *kernel)
 {
-    const struct site *site = kernel->sites;
-    while (!(site->flags & SITE_MARKED)) {
+    const struct insn *site = kernel->insns;
+    while (!(site->flags & INSN_MARKED)) {
         site++;
     }
     return (uintptr_t)kernel->entry + site->offset;
@@ -42,10 +42,10 @@ static uint64_t first_marked(const struct kernel *kernel)
 /* Fills every trial of the check with records of its first marked instruction. */
 static void given(const char *id, uint64_t data3)
 {
-    struct kernel_set kernels = linked_kernels();
+    struct program_set kernels = linked_kernels();
     check = find(id);
     for (size_t i = 0; i < check->trial_count; i++) {
-        const struct kernel *kernel = kernel_find(&kernels, check->trials[i].kernel);
+        const struct program *kernel = program_find(&kernels, check->trials[i].kernel);
         trials[i] = (struct evidence){&check->trials[i],
                                       .ibs = ZEN6,
                                       .event = check->trials[i].event,

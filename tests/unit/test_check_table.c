@@ -35,7 +35,7 @@ TEST(test_rows_have_one_judge_and_real_kernels)
         assert_int_equal(check->kind == KIND_OBSERVATION, check->source == FROM_NOWHERE);
         for (size_t n = 0; n < check->trial_count; n++) {
             const struct trial *trial = &check->trials[n];
-            assert_non_null(kernel_find(&machine.kernels, trial->kernel));
+            assert_non_null(program_find(&machine.kernels, trial->kernel));
             assert_false(trial->follows_control && n == 0);
             assert_false(trial->memory != MEMORY_WB && trial->pages == PAGES_FIRMWARE);
             assert_false(check->kind == KIND_OBSERVATION && trial->expect->field);
@@ -68,10 +68,10 @@ TEST(test_list_prints_every_check)
     }
 }
 
-static bool runs_here(const struct kernel *kernel, uint32_t isa)
+static bool runs_here(const struct program *kernel, uint32_t isa)
 {
-    for (uint32_t i = 0; i < kernel->site_count; i++) {
-        if (text_equal(kernel->sites[i].mnemonic, "invlpg")) {
+    for (uint32_t i = 0; i < kernel->insn_count; i++) {
+        if (text_equal(kernel->insns[i].mnemonic, "invlpg")) {
             return false;
         }
     }
@@ -107,7 +107,7 @@ TEST(test_kernels_return_and_write_only_their_region)
     for (size_t i = 0; check_at(i); i++) {
         for (size_t n = 0; n < check_at(i)->trial_count; n++) {
             struct evidence evidence = {.trial = &check_at(i)->trials[n]};
-            evidence.job.kernel = kernel_find(&machine.kernels, evidence.trial->kernel);
+            evidence.job.kernel = program_find(&machine.kernels, evidence.trial->kernel);
             if (runs_here(evidence.job.kernel, machine.isa)) {
                 run_within_its_region(&machine, &evidence, i + n);
             }

@@ -1,5 +1,5 @@
 #include "lib/base/random.h"
-#include "lib/record/histogram.h"
+#include "lib/commands/record/histogram.h"
 #include "tests/unit/support/expect.h"
 
 #include <stdlib.h>

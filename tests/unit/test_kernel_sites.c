@@ -14,7 +14,7 @@ struct instruction {
     char text[LINE_SIZE];
 };
 
-static FILE *disassemble(const struct kernel *kernel)
+static FILE *disassemble(const struct program *kernel)
 {
     char command[LINE_SIZE];
     snprintf(command, sizeof command, "objdump -M intel --no-show-raw-insn --disassemble=%s /proc/%d/exe", kernel->name,
@@ -48,42 +48,42 @@ static unsigned operand_bytes(const char *text)
     return 0;
 }
 
-static void check_branch(const struct site *site, const struct instruction *instruction, uint64_t entry)
+static void check_branch(const struct insn *site, const struct instruction *instruction, uint64_t entry)
 {
     const char *text = instruction->text;
     bool is_branch = text[0] == 'j' || text_starts_with(text, "call") || text_starts_with(text, "ret");
-    assert_int_equal(is_branch, (site->flags & SITE_BRANCH) != 0);
+    assert_int_equal(is_branch, (site->flags & INSN_BRANCH) != 0);
     if (is_branch && strchr(text, '<') && !strchr(text, '[')) {
         assert_int_equal(strtoull(strchr(text, ' '), NULL, HEXADECIMAL), entry + site->target);
     }
 }
 
-static void check_access(const struct site *site, const char *text)
+static void check_access(const struct insn *site, const char *text)
 {
     bool is_movnt = text_starts_with(text + (text[0] == 'v'), "movnt") && !text_starts_with(text, "movnts") &&
                     !strstr(text, "movntdqa");
-    assert_int_equal(is_movnt, (site->flags & SITE_STREAMING) != 0);
-    if (operand_bytes(text) && !(site->flags & SITE_OTHER) && !text_starts_with(text, "nop")) {
-        assert_true(site->flags & (SITE_LOAD | SITE_STORE));
+    assert_int_equal(is_movnt, (site->flags & INSN_STREAMING) != 0);
+    if (operand_bytes(text) && !(site->flags & INSN_OTHER) && !text_starts_with(text, "nop")) {
+        assert_true(site->flags & (INSN_LOAD | INSN_STORE));
         assert_int_equal(site->width_bytes, operand_bytes(text));
     }
 }
 
 /* The two tools spell conditions differently, and objdump drops the size from a string instruction's name. */
-static void check_mnemonic(const struct site *site, const char *text)
+static void check_mnemonic(const struct insn *site, const char *text)
 {
     if (text[0] != 'j' && !strstr(text, "es:[rdi]")) {
         expect_contains(text, site->mnemonic);
     }
 }
 
-static void check_kernel(const struct kernel *kernel)
+static void check_kernel(const struct program *kernel)
 {
     FILE *listing = disassemble(kernel);
     struct instruction instruction = {0};
     uint64_t entry = 0;
     uint32_t end = 0;
-    for (const struct site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+    for (const struct insn *site = kernel->insns; site < kernel->insns + kernel->insn_count; site++) {
         assert_true(read_instruction(listing, &instruction));
         entry = entry ? entry : instruction.address;
         assert_int_equal(site->offset, instruction.address - entry);
@@ -100,7 +100,7 @@ static void check_kernel(const struct kernel *kernel)
 
 TEST(test_sites_are_what_objdump_sees)
 {
-    struct kernel_set set = linked_kernels();
+    struct program_set set = linked_kernels();
     assert_true(set.count > 0);
     for (size_t i = 0; i < set.count; i++) {
         print_message("# %s\n", set.kernels[i]->name);

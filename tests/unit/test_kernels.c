@@ -17,25 +17,25 @@
 static _Alignas(CACHE_LINE_BYTES) uint8_t buffer[2 * (ITERATIONS + 1) * WIDEST_BYTES];
 static uint8_t expected[sizeof buffer];
 
-static const struct kernel *stepped;
+static const struct program *stepped;
 static volatile uint64_t steps_inside, steps_between_sites;
 
-static bool is_store_kernel(const struct kernel *kernel)
+static bool is_store_kernel(const struct program *kernel)
 {
     return text_starts_with(kernel->name, "stream_") || text_starts_with(kernel->name, "mixed_");
 }
 
-static bool is_string_kernel(const struct kernel *kernel)
+static bool is_string_kernel(const struct program *kernel)
 {
     return text_starts_with(kernel->name, "stream_rep_stos");
 }
 
-static size_t width_in_name(const struct kernel *kernel)
+static size_t width_in_name(const struct program *kernel)
 {
     return strtoul(strrchr(kernel->name, '_') + 1, NULL, 0);
 }
 
-static void expect_stores(const struct kernel *kernel, size_t stride)
+static void expect_stores(const struct program *kernel, size_t stride)
 {
     size_t per_iteration = is_string_kernel(kernel) ? 1 : STORES;
     memset(expected, UNTOUCHED, sizeof expected);
@@ -47,7 +47,7 @@ static void expect_stores(const struct kernel *kernel, size_t stride)
     }
 }
 
-static void check_stores(const struct kernel *kernel)
+static void check_stores(const struct program *kernel)
 {
     for (size_t widths = 0; widths <= 2; widths++) {
         size_t stride = widths * width_in_name(kernel);
@@ -75,7 +75,7 @@ static void toggle_single_step(void)
                      : "memory", "cc");
 }
 
-static uint64_t count_steps(const struct kernel *kernel, uint64_t iterations)
+static uint64_t count_steps(const struct program *kernel, uint64_t iterations)
 {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
     memset(buffer, 0, sizeof buffer);
@@ -89,7 +89,7 @@ static uint64_t count_steps(const struct kernel *kernel, uint64_t iterations)
 }
 
 /* A string instruction counts by cache lines, which single steps do not show. */
-static void check_instruction_count(const struct kernel *kernel)
+static void check_instruction_count(const struct program *kernel)
 {
     const uint64_t more = 20;
     if (!is_string_kernel(kernel)) {
@@ -99,7 +99,7 @@ static void check_instruction_count(const struct kernel *kernel)
 
 static void test_kernel(void **state)
 {
-    const struct kernel *kernel = *state;
+    const struct program *kernel = *state;
     if (kernel->isa & ~native_machine().isa) {
         skip();
     }
@@ -111,10 +111,10 @@ static void test_kernel(void **state)
 
 TEST(test_most_instructions_of_a_movnt_kernel_are_its_stores)
 {
-    struct kernel_set set = native_machine().kernels;
+    struct program_set set = native_machine().kernels;
     unsigned found = 0;
     for (size_t i = 0; i < set.count; i++) {
-        if (is_store_kernel(set.kernels[i]) && kernel_marks_any(set.kernels[i], SITE_STREAMING)) {
+        if (is_store_kernel(set.kernels[i]) && program_marks_any(set.kernels[i], INSN_STREAMING)) {
             assert_in_range(100 * STORES / set.kernels[i]->ops_per_iteration, 70, 100);
             found++;
         }
@@ -124,12 +124,12 @@ TEST(test_most_instructions_of_a_movnt_kernel_are_its_stores)
 
 int main(void)
 {
-    struct kernel_set set = native_machine().kernels;
+    struct program_set set = native_machine().kernels;
     struct CMUnitTest *tests = calloc(set.count + 1, sizeof *tests);
     size_t count = 0;
     tests[count++] = (struct CMUnitTest)cmocka_unit_test(test_most_instructions_of_a_movnt_kernel_are_its_stores);
     for (size_t i = 0; i < set.count; i++) {
-        const struct kernel *kernel = set.kernels[i];
+        const struct program *kernel = set.kernels[i];
         if (is_store_kernel(kernel) || text_equal(kernel->name, "load_sum") ||
             text_equal(kernel->name, "chase_links") || text_equal(kernel->name, "branch_mix")) {
             tests[count++] = (struct CMUnitTest){kernel->name, test_kernel, .initial_state = (void *)kernel};

@@ -1,6 +1,6 @@
 /* `record` from its command line to its verdict, on a toy board. */
 #include "lib/cli/script.h"
-#include "lib/record/record.h"
+#include "lib/commands/record/record.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/toy_board.h"
 

@@ -109,7 +109,7 @@ TEST(test_one_wrong_bit_is_found_anywhere)
     }
 }
 
-static uint64_t do_nothing(const struct job *job)
+static uint64_t do_nothing(const struct kernel_job *job)
 {
     return job->value;
 }

@@ -16,7 +16,7 @@ static const struct field mispredicted = {"OpBrnMisp", REGISTER_BITS(op.data, OP
 
 static bool really_ran(const struct record *record)
 {
-    return !record_at(record, SITE_MARKED);
+    return !record_at(record, INSN_MARKED);
 }
 
 static const struct field on_the_right_path = {"RIP is an instruction that runs", .statement = really_ran};

@@ -75,9 +75,9 @@ static void check_preset(const struct cpu_ops *cpu, struct evidence *trial, stru
     for (unsigned attempt = 0; attempt < PRESET_ATTEMPTS; attempt++) {
         struct plan plan = trial_plan(trial, DELIVERY_POLLED);
         struct capture capture = trial_capture(trial, 1);
-        struct window window = {.step = trial_step, .context = trial, .budget_ops = OP_PERIOD_MAX / 4};
+        struct sampler_window window = {.step = trial_step, .context = trial, .budget_ops = OP_PERIOD_MAX / 4};
         capture.units[UNIT_OP].resume_count = field_make(OP_PERIOD_MAX - PRESET_LEFT_OPS, OP_CTL_CUR_CNT);
-        if (!sampler_run(cpu, &plan, &capture, &window, &outcome) || capture_full(&capture)) {
+        if (!old_sampler_run(cpu, &plan, &capture, &window, &outcome) || old_capture_full(&capture)) {
             finding_take_outcome(finding, &outcome);
             return;
         }

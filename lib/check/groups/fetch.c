@@ -100,12 +100,12 @@ static void check_both(const struct cpu_ops *cpu, struct evidence *trials, struc
     struct evidence *fetch = &trials[UNIT_FETCH];
     struct plan plan = trial_plan(&trials[UNIT_OP], DELIVERY_NMI);
     struct capture capture = trial_capture(&trials[UNIT_OP], BOTH_RECORDS);
-    struct window window = {.step = trial_step, .context = fetch, .budget_ops = trial_budget(fetch, NULL)};
+    struct sampler_window window = {.step = trial_step, .context = fetch, .budget_ops = trial_budget(fetch, NULL)};
     struct outcome outcome = {0};
 
     plan.events[UNIT_FETCH] = fetch->event;
     capture.units[UNIT_FETCH] = trial_capture(fetch, BOTH_RECORDS).units[UNIT_FETCH];
-    sampler_run(cpu, &plan, &capture, &window, &outcome);
+    old_sampler_run(cpu, &plan, &capture, &window, &outcome);
     if (finding_take_outcome(finding, &outcome)) {
         judge_overlap(&capture, finding);
     }
@@ -127,12 +127,12 @@ static size_t distinct_addresses(const struct evidence *trial)
 /* The same code follows each start, so only RandEn, or the core's own noise, moves its first sample. */
 static void check_random(const struct cpu_ops *cpu, struct evidence *trial, struct finding *finding)
 {
-    struct window window = {.step = trial_step, .context = trial, .budget_ops = trial_budget(trial, NULL)};
+    struct sampler_window window = {.step = trial_step, .context = trial, .budget_ops = trial_budget(trial, NULL)};
     struct outcome outcome = {0};
     for (unsigned start = 0; start < RANDOM_STARTS && outcome.verdict == VERDICT_PASS; start++) {
         struct plan plan = trial_plan(trial, DELIVERY_POLLED);
         struct capture capture = trial_capture(trial, 1);
-        sampler_run(cpu, &plan, &capture, &window, &outcome);
+        old_sampler_run(cpu, &plan, &capture, &window, &outcome);
         trial->taken = trial->count += capture.units[UNIT_FETCH].count;
     }
     trial->done_ops = window.done_ops;

@@ -24,7 +24,7 @@ static bool obeys(const struct record *record)
 /* What the ops of a flush, a fence or the NMI's return count as is not documented. */
 static bool is_ordinary(const struct record *record)
 {
-    return record->site && !record_at(record, SITE_OTHER);
+    return record->site && !record_at(record, INSN_OTHER);
 }
 
 static const struct selector ordinary_ops = {"records of the loop's loads and register ops", is_ordinary};

@@ -33,7 +33,7 @@ static bool loaded_a_slot(const struct record *record)
 
 static bool rip_names_the_load(const struct record *record)
 {
-    return record_at(record, SITE_MARKED) && record->sample->op.lin_addr == own_linear_address.right(record);
+    return record_at(record, INSN_MARKED) && record->sample->op.lin_addr == own_linear_address.right(record);
 }
 
 static const struct selector slot_loads = {"records of a load from the buffer", loaded_a_slot};
@@ -74,7 +74,7 @@ static void check_hold(const struct cpu_ops *cpu, struct evidence *trial, struct
 }
 
 struct sums {
-    const struct job *job;
+    const struct kernel_job *job;
     uint64_t right;
     uint64_t wrong; /* the last that differed */
     uint64_t runs, wrong_runs;
@@ -98,11 +98,12 @@ static void check_intact(const struct cpu_ops *cpu, struct evidence *trial, stru
     struct sums sums = {.job = &trial->job};
     struct plan plan = trial_plan(trial, DELIVERY_NMI);
     struct capture capture = trial_capture(trial, INTACT_RECORDS);
-    struct window window = {.step = step_and_compare, .context = &sums, .budget_ops = trial_budget(trial, NULL)};
+    struct sampler_window window = {
+        .step = step_and_compare, .context = &sums, .budget_ops = trial_budget(trial, NULL)};
     struct outcome outcome = {0};
 
     sums.right = cpu->run(&trial->job);
-    sampler_run(cpu, &plan, &capture, &window, &outcome);
+    old_sampler_run(cpu, &plan, &capture, &window, &outcome);
     trial->taken = trial->count = capture.units[UNIT_OP].count;
     trial->done_ops = window.done_ops;
     if (finding_take_outcome(finding, &outcome) && judge_enough(trial, finding) && sums.wrong_runs) {

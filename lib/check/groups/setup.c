@@ -114,7 +114,7 @@ static void check_stop(const struct cpu_ops *cpu, struct evidence *trial, struct
     for (unsigned round = 0; round < STOP_ROUNDS && finding->status == STATUS_PASS; round++) {
         struct plan plan = trial_plan(trial, DELIVERY_NMI);
         struct capture capture = trial_capture(trial, trial->room);
-        struct job job = trial->job;
+        struct kernel_job job = trial->job;
         job.iterations = 1 + job.value % job.iterations;
         if (cpu->start(&plan, &capture, &outcome)) {
             cpu->run(&job);

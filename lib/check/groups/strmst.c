@@ -13,7 +13,7 @@
 
 static bool at_streaming_store(const struct record *record)
 {
-    return record_at(record, SITE_STREAMING);
+    return record_at(record, INSN_STREAMING);
 }
 
 static bool is_plain_store(const struct record *record)
@@ -29,7 +29,7 @@ static bool is_addressed_store(const struct record *record)
 /* The n-th store of the loop writes to every 16th place from the n-th on. */
 static bool address_fits(const struct record *record)
 {
-    const struct job *job = &record->from->job;
+    const struct kernel_job *job = &record->from->job;
     uint64_t place = (record->sample->op.lin_addr - (uintptr_t)job->base) / job->stride;
     return place < job->iterations * STREAM_STORES && place % STREAM_STORES == record_slot(record) &&
            record->sample->op.lin_addr % job->stride == 0;

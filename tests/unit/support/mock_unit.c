@@ -20,33 +20,33 @@ static struct mock_unit {
     uint64_t counted_ops;
 } unit;
 
-static const struct site *random_marked_site(const struct kernel *kernel)
+static const struct insn *random_marked_site(const struct program *kernel)
 {
-    const struct site *site = NULL;
+    const struct insn *site = NULL;
     do {
-        site = &kernel->sites[random_below(&unit.plan.seed, kernel->site_count)];
-    } while (!(site->flags & SITE_MARKED));
+        site = &kernel->insns[random_below(&unit.plan.seed, kernel->insn_count)];
+    } while (!(site->flags & INSN_MARKED));
     return site;
 }
 
-static struct op_regs true_record(const struct job *job, const struct site *site)
+static struct op_regs true_record(const struct kernel_job *job, const struct insn *site)
 {
     struct op_regs op = {0};
-    if (site->flags & SITE_BRANCH) {
+    if (site->flags & INSN_BRANCH) {
         op.data = OP_DATA_BRN_RET;
     } else if (site->width_bytes) {
         uint64_t slot = record_slot(&(struct record){&(struct evidence){.job = *job}, .site = site});
-        op.data2 = site->flags & SITE_STREAMING ? OP_DATA2_STRM_ST : 0;
-        op.data3 = (site->flags & SITE_STORE ? OP_DATA3_ST_OP : OP_DATA3_LD_OP) | OP_DATA3_LIN_ADDR_VALID |
+        op.data2 = site->flags & INSN_STREAMING ? OP_DATA2_STRM_ST : 0;
+        op.data3 = (site->flags & INSN_STORE ? OP_DATA3_ST_OP : OP_DATA3_LD_OP) | OP_DATA3_LIN_ADDR_VALID |
                    OP_DATA3_DC_MISS | field_make(MISS_CYCLES, OP_DATA3_DC_MISS_LAT);
         op.lin_addr = (uintptr_t)job->base + slot * (CACHE_LINE_BYTES + site->width_bytes);
     }
     return op;
 }
 
-static struct op_regs next_record(const struct job *job)
+static struct op_regs next_record(const struct kernel_job *job)
 {
-    const struct site *site = random_marked_site(job->kernel);
+    const struct insn *site = random_marked_site(job->kernel);
     bool own_op = !random_below(&unit.plan.seed, mock.microcode_ops + 1);
     struct op_regs op = own_op ? true_record(job, site) : (struct op_regs){.data = OP_DATA_MICROCODE};
     op.ctl = control_ctl(&machine.ibs, &unit.plan.events[UNIT_OP]) | OP_CTL_VAL;
@@ -57,7 +57,7 @@ static struct op_regs next_record(const struct job *job)
     return op;
 }
 
-static uint64_t run(const struct job *job)
+static uint64_t run(const struct kernel_job *job)
 {
     if (!unit.capture || (unit.odd && toy.sampling == TOY_DEAD)) {
         return 0;

@@ -50,7 +50,7 @@ static uint8_t *map(const struct region *region, enum page_size pages, enum memo
     return (uint8_t *)region->physical;
 }
 
-static uint64_t run_job(const struct job *job)
+static uint64_t run_job(const struct kernel_job *job)
 {
     return job->kernel->entry(job->base, job->iterations, job->stride, job->value);
 }

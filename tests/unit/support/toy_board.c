@@ -27,16 +27,16 @@ static bool unit_is(unsigned sampling)
     return unit.odd && toy.sampling == sampling;
 }
 
-static struct op_regs made_up_record(const struct job *job)
+static struct op_regs made_up_record(const struct kernel_job *job)
 {
-    const struct site *site = &job->kernel->sites[random_below(&unit.random, job->kernel->site_count)];
+    const struct insn *site = &job->kernel->insns[random_below(&unit.random, job->kernel->insn_count)];
     struct op_regs op = {
         .ctl = control_ctl(&machine.ibs, &unit.plan->events[UNIT_OP]) | OP_CTL_VAL,
         .rip = (uintptr_t)job->kernel->entry + site->offset,
     };
-    if (site->flags & SITE_MARKED) {
-        op.data2 = site->flags & SITE_STREAMING && cpu_has(&machine.ibs, CAP_STRMST) ? OP_DATA2_STRM_ST : 0;
-        op.data3 = OP_DATA3_LIN_ADDR_VALID | (site->flags & SITE_STORE ? OP_DATA3_ST_OP : OP_DATA3_LD_OP);
+    if (site->flags & INSN_MARKED) {
+        op.data2 = site->flags & INSN_STREAMING && cpu_has(&machine.ibs, CAP_STRMST) ? OP_DATA2_STRM_ST : 0;
+        op.data3 = OP_DATA3_LIN_ADDR_VALID | (site->flags & INSN_STORE ? OP_DATA3_ST_OP : OP_DATA3_LD_OP);
         op.lin_addr = (uintptr_t)job->base;
     }
     if (unit.odd && toy.spoil) {
@@ -54,7 +54,7 @@ static bool filter_keeps(const struct ibs_event *event, const struct op_regs *op
     return unit_is(TOY_FILTER_IGNORED) || (wanted && !unit_is(TOY_FILTER_STALLS));
 }
 
-static uint64_t run(const struct job *job)
+static uint64_t run(const struct kernel_job *job)
 {
     if (unit.capture && !unit_is(TOY_DEAD) && !unit_is(TOY_NMI_LOST)) {
         const struct ibs_event *event = &unit.plan->events[UNIT_OP];

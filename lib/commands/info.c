@@ -1,4 +1,4 @@
-#include "lib/report/info.h"
+#include "lib/commands/info.h"
 
 #include "lib/base/text.h"
 

@@ -1,8 +1,8 @@
-#include "lib/record/listing.h"
+#include "lib/commands/record/listing.h"
 
+#include "lib/commands/record/judge.h"
 #include "lib/decode/decode.h"
 #include "lib/decode/level.h"
-#include "lib/record/judge.h"
 
 #define ADDRESS_TEXT_SIZE sizeof "ffffffffffffffff"
 
@@ -23,7 +23,7 @@ static const char *format_place(const struct take *take, enum ibs_unit unit, con
 void listing_print_record(const struct take *take, enum ibs_unit unit, const struct sample *sample)
 {
     char place[SYMBOL_TEXT_SIZE];
-    const struct site *site = unit == UNIT_OP ? take_site(take, sample) : NULL;
+    const struct insn *site = unit == UNIT_OP ? take_site(take, sample) : NULL;
     out_printf(take->out, "sample: %zu cpu %u %s%s%s\n", (size_t)(sample - take->capture.units[unit].samples) + 1,
                take->cpu, format_place(take, unit, sample, place), site ? " " : "", site ? site->mnemonic : "");
     decode_sample(take->out, &take->ibs, unit, sample);

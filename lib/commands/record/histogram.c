@@ -1,4 +1,4 @@
-#include "lib/record/histogram.h"
+#include "lib/commands/record/histogram.h"
 
 #define BAR "########################################"
 

@@ -1,9 +1,9 @@
 /* What the records of all CPUs add up to. Its size does not depend on their number. */
 #pragma once
 
-#include "lib/record/histogram.h"
-#include "lib/record/take.h"
-#include "lib/record/tally.h"
+#include "lib/commands/record/histogram.h"
+#include "lib/commands/record/take.h"
+#include "lib/commands/record/tally.h"
 
 enum locality {
     LOCALITY_LOCAL,

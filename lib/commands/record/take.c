@@ -1,4 +1,4 @@
-#include "lib/record/take.h"
+#include "lib/commands/record/take.h"
 
 #include "lib/ibs/filter.h"
 #include "lib/report/survey.h"
@@ -115,8 +115,8 @@ static uint64_t timed_step(const struct cpu_ops *cpu, void *context, uint64_t op
 static void sample_some(const struct cpu_ops *cpu, struct slice *slice)
 {
     struct take *take = slice->take;
-    struct window window = {timed_step, take, slice->budget_ops, slice->deadline_ticks, take->done_ops};
-    sampler_run(cpu, &take->plan, &take->capture, &window, &slice->outcome);
+    struct sampler_window window = {timed_step, take, slice->budget_ops, slice->deadline_ticks, take->done_ops};
+    old_sampler_run(cpu, &take->plan, &take->capture, &window, &slice->outcome);
     take->done_ops = window.done_ops;
 }
 

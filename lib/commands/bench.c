@@ -1,4 +1,4 @@
-#include "lib/bench/bench.h"
+#include "lib/commands/bench.h"
 
 #include "lib/sampler.h"
 
@@ -24,7 +24,7 @@ struct bench {
 struct trial {
     const struct bench *bench;
     uint32_t period;
-    struct job job;
+    struct kernel_job job;
     uint64_t plain_ticks;
     uint64_t sampled_ticks;
     size_t samples; /* of the fastest round */
@@ -32,7 +32,7 @@ struct trial {
     struct outcome outcome;
 };
 
-static uint64_t time_job(const struct cpu_ops *cpu, const struct job *job)
+static uint64_t time_job(const struct cpu_ops *cpu, const struct kernel_job *job)
 {
     uint64_t start = cpu->ticks();
     cpu->run(job);
@@ -57,7 +57,7 @@ static bool run_round(const struct cpu_ops *cpu, struct trial *trial)
         trial->sampled_ticks = ticks;
         trial->samples = capture.units[UNIT_OP].count - before;
     }
-    bool storm = capture_full(&capture);
+    bool storm = old_capture_full(&capture);
     cpu->rescue();
     trial->lost |= storm || capture.lost;
     return cpu->stop(&trial->outcome);
@@ -92,7 +92,7 @@ static uint64_t report(const struct trial *trial, unsigned cpu)
 static void bench_cpu(void *context, unsigned cpu, char *agreed, struct outcome *outcome)
 {
     const struct bench *bench = context;
-    const struct kernel *kernel = kernel_find(&bench->machine->kernels, "add_chain");
+    const struct program *kernel = program_find(&bench->machine->kernels, "add_chain");
     uint64_t best_rate = 0;
     uint32_t best_period = 0;
     out_text(bench->out, "cost:  cpu  period  samples  cycles/sample   slowdown  samples/s lost\n");

@@ -1,9 +1,9 @@
-#include "lib/record/record.h"
+#include "lib/commands/record/record.h"
 
+#include "lib/commands/record/judge.h"
+#include "lib/commands/record/listing.h"
+#include "lib/commands/record/summary.h"
 #include "lib/ibs/filter.h"
-#include "lib/record/judge.h"
-#include "lib/record/listing.h"
-#include "lib/record/summary.h"
 
 /* The default run shares 8 KB of serial line with the checks. */
 static const struct detail {

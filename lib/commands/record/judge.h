@@ -1,7 +1,7 @@
 /* Whether a recording can work, and whether it did. These only look at what they are given. */
 #pragma once
 
-#include "lib/record/take.h"
+#include "lib/commands/record/take.h"
 
 /* ERROR, saying why, if nothing that the workload does could pass the event's filters. */
 bool judge_satisfiable(const struct ibs_event *event, const struct workload_run *run, struct outcome *outcome);
@@ -22,7 +22,7 @@ void judge_stores_seen(const struct take *take, struct outcome *outcome);
 void judge_shortfall(const struct take *take, enum ibs_unit unit, const struct take *control, struct outcome *outcome);
 
 /* The workload's instruction that an op record points to, or NULL. */
-const struct site *take_site(const struct take *take, const struct sample *sample);
+const struct insn *take_site(const struct take *take, const struct sample *sample);
 
 /* By StrmSt where the CPU has it, otherwise by the instruction. */
 bool take_is_streaming(const struct take *take, const struct sample *sample);

@@ -1,4 +1,4 @@
-#include "lib/record/tally.h"
+#include "lib/commands/record/tally.h"
 
 #define PERMILLE 1000U
 #define TENTHS   10U

@@ -1,7 +1,7 @@
 /* Single records on the console: in full, as perf prints them, or as rows of a table. */
 #pragma once
 
-#include "lib/record/take.h"
+#include "lib/commands/record/take.h"
 
 /* `sample` lies in the take's capture. */
 void listing_print_record(const struct take *take, enum ibs_unit unit, const struct sample *sample);

@@ -1,4 +1,4 @@
-#include "lib/record/judge.h"
+#include "lib/commands/record/judge.h"
 
 #include "lib/ibs/filter.h"
 
@@ -13,18 +13,18 @@
 
 static const char *why_unsatisfiable(const struct ibs_event *event, const struct workload_run *run)
 {
-    bool may_stream = kernel_marks_any(run->kernel, SITE_STREAMING | SITE_MAYBE_STREAMING) ||
-                      (kernel_marks_any(run->kernel, SITE_STORE) && run->workload.memory != MEMORY_WB);
+    bool may_stream = program_marks_any(run->kernel, INSN_STREAMING | INSN_MAYBE_STREAMING) ||
+                      (program_marks_any(run->kernel, INSN_STORE) && run->workload.memory != MEMORY_WB);
     if (event->strmst && !may_stream) {
         return "strmst keeps only streaming stores, and it has none; try stream";
     }
-    if (event->ldlat && !kernel_marks_any(run->kernel, SITE_LOAD)) {
+    if (event->ldlat && !program_marks_any(run->kernel, INSN_LOAD)) {
         return "ldlat keeps only slow loads, and it has no loads; try chase";
     }
     if (event->ldlat && event->strmst) {
         return "ldlat keeps only loads and strmst only stores";
     }
-    if (event->l3missonly && event->unit == UNIT_OP && !kernel_marks_any(run->kernel, SITE_LOAD | SITE_STORE)) {
+    if (event->l3missonly && event->unit == UNIT_OP && !program_marks_any(run->kernel, INSN_LOAD | INSN_STORE)) {
         return "l3missonly keeps only memory accesses, and it has none; try chase";
     }
     if (event->exclude_user && event->exclude_kernel) {
@@ -45,7 +45,7 @@ bool judge_satisfiable(const struct ibs_event *event, const struct workload_run 
     return !reason || outcome_set(outcome, VERDICT_ERROR, "the workload cannot satisfy the filter: %s", reason);
 }
 
-const struct site *take_site(const struct take *take, const struct sample *sample)
+const struct insn *take_site(const struct take *take, const struct sample *sample)
 {
     return kernel_site_at(take->run->kernel, sample_address(&take->ibs, UNIT_OP, sample));
 }
@@ -53,14 +53,14 @@ const struct site *take_site(const struct take *take, const struct sample *sampl
 /* An instruction may be several ops, of which only one is the store. */
 static bool is_store_at(const struct take *take, const struct sample *sample, uint32_t site_flags)
 {
-    const struct site *site = take_site(take, sample);
+    const struct insn *site = take_site(take, sample);
     return site && (site->flags & site_flags) && (sample->op.data3 & OP_DATA3_ST_OP);
 }
 
 bool take_is_streaming(const struct take *take, const struct sample *sample)
 {
     return cpu_has(&take->ibs, CAP_STRMST) ? op_is_streaming(&take->ibs, &sample->op)
-                                           : is_store_at(take, sample, SITE_STREAMING);
+                                           : is_store_at(take, sample, INSN_STREAMING);
 }
 
 static const char *store_defect(const struct take *take, const struct sample *sample)
@@ -68,7 +68,7 @@ static const char *store_defect(const struct take *take, const struct sample *sa
     const struct workload_run *run = take->run;
     const struct op_regs *op = &sample->op;
     /* The forms that public documents leave open are microcoded or have two addresses: nothing is held against them. */
-    if (!is_store_at(take, sample, SITE_MARKED) || is_store_at(take, sample, SITE_MAYBE_STREAMING)) {
+    if (!is_store_at(take, sample, INSN_MARKED) || is_store_at(take, sample, INSN_MAYBE_STREAMING)) {
         return NULL;
     }
     if ((op->data3 & OP_DATA3_LIN_ADDR_VALID) && op->lin_addr - (uintptr_t)run->base >= run->workload.bytes) {
@@ -79,10 +79,10 @@ static const char *store_defect(const struct take *take, const struct sample *sa
     }
     /* Public documents leave open what StrmSt says of a MOVNT to UC memory, or of a plain store to WC memory. */
     bool flagged = op_is_streaming(&take->ibs, op);
-    if (!flagged && is_store_at(take, sample, SITE_STREAMING) && run->workload.memory != MEMORY_UC) {
+    if (!flagged && is_store_at(take, sample, INSN_STREAMING) && run->workload.memory != MEMORY_UC) {
         return "are streaming stores with StrmSt clear";
     }
-    if (flagged && !is_store_at(take, sample, SITE_STREAMING) && run->workload.memory == MEMORY_WB) {
+    if (flagged && !is_store_at(take, sample, INSN_STREAMING) && run->workload.memory == MEMORY_WB) {
         return "are ordinary stores with StrmSt set";
     }
     return NULL;
@@ -133,13 +133,13 @@ void judge_stores_seen(const struct take *take, struct outcome *outcome)
     size_t addressed = 0;
     for (size_t i = 0; i < buffer->count; i++) {
         const struct sample *sample = &buffer->samples[i];
-        bool store = is_store_at(take, sample, SITE_MARKED);
+        bool store = is_store_at(take, sample, INSN_MARKED);
         inside += kernel_holds(take->run->kernel, sample_address(&take->ibs, UNIT_OP, sample));
         stores += store;
         addressed += store && (sample->op.data3 & OP_DATA3_LIN_ADDR_VALID);
     }
     bool storm = take->plan.events[UNIT_OP].period < STORM_PERIOD_MAX && inside < buffer->count / 2;
-    bool documented = !kernel_marks_any(take->run->kernel, SITE_MAYBE_STREAMING);
+    bool documented = !program_marks_any(take->run->kernel, INSN_MAYBE_STREAMING);
     if (documented && stores >= SAMPLES_TO_JUDGE && !addressed) {
         outcome_set(outcome, VERDICT_FAIL, "none of %zu sampled stores has a valid address. Suspect silicon", stores);
     } else if (stores) {

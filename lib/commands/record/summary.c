@@ -1,7 +1,7 @@
-#include "lib/record/summary.h"
+#include "lib/commands/record/summary.h"
 
+#include "lib/commands/record/judge.h"
 #include "lib/decode/level.h"
-#include "lib/record/judge.h"
 
 static enum locality locality_of(const struct ibs_cpu *cpu, uint64_t data2)
 {
@@ -32,7 +32,7 @@ static void add_sample(struct summary *summary, const struct take *take, enum ib
                        const struct sample *sample)
 {
     uint64_t address = sample_address(&take->ibs, unit, sample);
-    const struct site *site = kernel_site_at(take->run->kernel, address);
+    const struct insn *site = kernel_site_at(take->run->kernel, address);
     tally_add(&summary->places[unit], address, site ? site->mnemonic : NULL);
     summary->kept++;
     summary->foreign += !kernel_holds(take->run->kernel, address);

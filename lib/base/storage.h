@@ -1,0 +1,19 @@
+/* Files on the volume that the probe was loaded from. Every failure is an ERROR that names the file and the cause. */
+#pragma once
+
+#include "lib/base/bits.h"
+#include "lib/base/outcome.h"
+
+struct storage {
+    /* Reads a whole file of at most `*size` bytes, and sets that to its size. A longer one is refused. */
+    bool (*read)(const char *path, void *bytes, size_t *size, struct outcome *outcome);
+
+    /* Writes a whole new file, and puts it on the medium. */
+    bool (*write)(const char *path, const void *bytes, size_t size, struct outcome *outcome);
+
+    /* A free name beside the log, with this ending: results/0001.data, then results/0001-2.data. NULL with no log. */
+    const char *(*result_path)(const char *ending);
+
+    /* UINT64_MAX if it is not known. */
+    uint64_t (*free_bytes)(void);
+};

@@ -1,0 +1,55 @@
+/* The one judge of records: it says whose a record is, and holds it against its instruction. It is a pure function. */
+#pragma once
+
+#include "lib/base/symbols.h"
+#include "lib/ibs/event.h"
+#include "lib/oracle/field.h"
+#include "lib/program/job.h"
+
+enum origin {
+    ORIGIN_PROGRAM,
+    ORIGIN_PROBE,       /* its own code: the handler, or what runs between two calls */
+    ORIGIN_FIRMWARE,    /* where SMM code may lie */
+    ORIGIN_UNSAID,      /* the record has no address, or is of a fetch that may have gone astray */
+    ORIGIN_UNEXPLAINED, /* nothing can have run there */
+};
+
+struct record {
+    enum ibs_unit unit;
+    const struct sample *sample;
+    enum origin origin;
+    uint64_t offset;         /* in the program */
+    const struct insn *insn; /* the program's instruction there, or of a fused pair the one that it shows; or NULL */
+    bool main_op;            /* of an instruction of several ops, the one that makes its access or takes its branch */
+    field_set judged, wrong;
+};
+
+/* How a record is wrong. */
+struct mismatch {
+    const char *name;  /* AMD's, for the register or the bits */
+    const char *claim; /* what was expected, in words; NULL if it is the value `expected` */
+    uint64_t expected, found;
+};
+
+struct oracle {
+    /* Of the CPU. */
+    struct ibs_cpu ibs;
+    const struct image *image;
+    uint64_t physical_bits; /* those that every part reports as the page table has them */
+    uint64_t stack;         /* any address near the stack that programs run on */
+    bool guest;             /* under a hypervisor, which may hide physical addresses */
+
+    /* Of the records at hand. */
+    const struct job *job;
+    struct ibs_event events[UNIT_COUNT];
+    uint64_t controls[UNIT_COUNT];
+    struct op_regs before; /* the last op record, whose fields the next may have left over */
+
+    struct mismatch mismatches[FIELD_COUNT]; /* for the fields that are wrong in the last record */
+};
+
+/* Call it before the records of each start of the units. */
+void oracle_begin(struct oracle *oracle, const struct job *job, const struct ibs_event events[UNIT_COUNT]);
+
+/* Takes each unit's records in the order in which they came. */
+struct record oracle_judge(struct oracle *oracle, enum ibs_unit unit, const struct sample *sample);

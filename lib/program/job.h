@@ -1,0 +1,16 @@
+/* A job is a program in its place: where its code and its data lie, and so which addresses its records must show. */
+#pragma once
+
+#include "lib/board/window.h"
+#include "lib/program/program.h"
+
+#define JOB_CODE_WINDOWS 2
+#define JOB_DATA_WINDOWS 8
+
+struct job {
+    const struct program *program;
+    struct window code[JOB_CODE_WINDOWS]; /* each begins at the program's entry; the second is an optional alias */
+    struct window data[JOB_DATA_WINDOWS]; /* a kernel's BASE is in the first */
+    uint64_t stride;
+    uint64_t walk_shift_bytes; /* if not 0, a walk may begin any multiple of this into the stride */
+};

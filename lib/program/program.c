@@ -1,0 +1,56 @@
+#include "lib/program/program.h"
+
+#include "lib/base/symbols.h"
+#include "lib/base/text.h"
+
+const struct program *program_find(const struct program_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (text_equal(set->kernels[i]->name, name)) {
+            return set->kernels[i];
+        }
+    }
+    return NULL;
+}
+
+static uint64_t offset_in(const struct program *kernel, uint64_t address)
+{
+    return address_without_alias(address) - (uintptr_t)kernel->entry;
+}
+
+bool kernel_holds(const struct program *kernel, uint64_t address)
+{
+    return offset_in(kernel, address) < kernel->code_bytes;
+}
+
+const struct insn *kernel_site_at(const struct program *kernel, uint64_t address)
+{
+    for (uint32_t i = 0; i < kernel->insn_count; i++) {
+        if (kernel->insns[i].offset == offset_in(kernel, address)) {
+            return &kernel->insns[i];
+        }
+    }
+    return NULL;
+}
+
+bool program_marks_any(const struct program *kernel, uint32_t flags)
+{
+    for (uint32_t i = 0; i < kernel->insn_count; i++) {
+        if ((kernel->insns[i].flags & INSN_MARKED) && (kernel->insns[i].flags & flags)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct insn *program_insn_at(const struct program *program, uint64_t offset)
+{
+    const struct insn *first = program->insns;
+    uint32_t count = program->insn_count;
+    while (count > 1) {
+        uint32_t half = count / 2;
+        first += first[half].offset <= offset ? half : 0;
+        count -= half;
+    }
+    return count && first->offset == offset ? first : NULL;
+}

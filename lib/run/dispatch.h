@@ -1,0 +1,32 @@
+/* The one loop over CPUs: a command chooses them once, and then runs its steps on any of them. */
+#pragma once
+
+#include "lib/machine.h"
+
+struct dispatch {
+    const struct machine *machine;
+    const struct out *out;
+    const char *prefix; /* of the lines that it prints: "progress: ", or "# " within KTAP */
+    struct cpu_set chosen;
+    bool one_at_a_time; /* as --one-at-a-time asks */
+
+    /* The rest begins as zero. */
+    struct cpu_set lost;   /* those that hung or would not start */
+    bool together;         /* steps run on their CPUs at once, so that one may wait for another */
+    struct step_end *ends; /* by CPU: how its last step ended, or why it is lost */
+};
+
+/* Until dispatch_gather, steps run on one CPU after another. Call dispatch_close even if this fails. */
+bool dispatch_open(struct dispatch *dispatch, struct outcome *outcome);
+
+/*
+ * Visits each chosen CPU alone, naming it first, so that a dead one is known. Then wakes them all, after a line that
+ * names --one-at-a-time. It stays with one at a time, and says why, if that is asked for, if a CPU is lost or if
+ * firmware refuses. With the boot CPU alone it prints nothing. Esc cuts it short.
+ */
+void dispatch_gather(struct dispatch *dispatch);
+
+/* Runs the step on those of its CPUs that are not lost. Returns whether it ran to its end on all of them. */
+bool dispatch_step(struct dispatch *dispatch, const struct step *step);
+
+void dispatch_close(struct dispatch *dispatch);
