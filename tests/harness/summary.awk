@@ -3,6 +3,7 @@
 
 /^1\.\.[0-9]+/             { planned += substr($1, 4); next }
 /^(not )?ok [0-9]+ # SKIP/ { skipped++; showing = 0; next } # cmocka writes a skip as `not ok`
+/^ok .* # SKIP /           { skipped++; showing = 0; reasons = reasons "    " $0 "\n"; next }
 /^ok /                     { passed++; showing = 0; next }
 /^not ok /                 { failed++; showing = 1 }
 showing || !/^#/           { detail = detail "    " $0 "\n" }
@@ -14,6 +15,6 @@ END {
         failed++
     }
     printf "%-4s %-44s %4d of %-4d %4d s%s\n%s", failed ? "FAIL" : "ok", test, passed, passed + failed, seconds,
-        skipped ? ", " skipped " skipped" : "", failed ? detail : ""
+        skipped ? ", " skipped " skipped" : "", (failed ? detail : "") reasons
     print passed + 0, failed + 0, skipped + 0 > counts
 }

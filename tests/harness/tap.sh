@@ -25,6 +25,12 @@ check() {
     fi
 }
 
+# skip NAME REASON: a test that this machine cannot run.
+skip() {
+    tap_count=$((tap_count + 1))
+    echo "ok $tap_count - $1 # SKIP $2"
+}
+
 # figure TEXT: a measurement, which `make test` prints before its last line.
 figure() {
     echo "# figure: $1"

@@ -1,14 +1,28 @@
-# Linux's IBS driver as the judge of the model. docs/model.md has the method. The kernel comes from apt at run time.
+# Linux 7 and its perf as judges of the model and of the decoder. docs/linux.md has the method.
 
-LINUX_FILES := $(BUILD)/linux/vmlinuz $(BUILD)/linux/initrd
+LINUX       := $(BUILD)/linux
+LINUX_FILES := $(addprefix $(LINUX)/,vmlinuz initrd bin/perf)
 
-$(BUILD)/linux/vmlinuz: tests/linux/fetch-kernel.sh
-	$(call step,FETCH) $< $@
+$(LINUX)/vmlinuz: tests/linux/fetch.sh
+	$(call step,FETCH) $< $(LINUX)/root && cp $(LINUX)/root/usr/lib/modules/*/vmlinuz* $@
 
-$(BUILD)/linux/initrd: tests/linux/make-initrd.sh tests/linux/init.sh
-	$(call step,CPIO) $^ $@
+$(LINUX)/bin/perf: tests/linux/perf.sh $(LINUX)/vmlinuz
+	$(call step,COPY) cp $< $@
 
-.PHONY: test-linux
+$(LINUX)/stores: tests/linux/stores.c
+	$(call step,CC) $(CC) $(BASE_CFLAGS) -O2 -static $< -o $@
 
-test-linux: qemu-test-files $(LINUX_FILES) ## Debian's Linux 6.12 and perf on the model
-	@$(RUN_TESTS) tests/linux/judge.sh
+$(LINUX)/initrd: $(addprefix tests/linux/,make-initrd.sh init.sh events.txt) $(LINUX)/stores $(LINUX)/vmlinuz
+	$(call step,CPIO) $< $(LINUX)/root $(LINUX)/stores $@
+
+.PHONY: test-linux test-perf7
+
+LINUX_TESTS := tests/linux/zen6.sh tests/linux/judge.sh
+
+test-linux: qemu-test-files $(LINUX_FILES) ## Linux 7's IBS driver on the model
+	@$(RUN_TESTS) $(or $(ONLY),$(LINUX_TESTS))
+
+PERF_TESTS := tests/host/perf-agreement.sh tests/qemu/captures.sh
+
+test-perf7: host-test-files qemu-test-files $(LINUX)/bin/perf ## the tests that use perf, with perf 7
+	@PATH="`realpath $(LINUX)/bin`:$$PATH" $(RUN_TESTS) $(or $(ONLY),$(PERF_TESTS))

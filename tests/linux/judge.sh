@@ -4,13 +4,10 @@
 # shellcheck source=tests/linux/linux.sh
 source tests/linux/linux.sh
 
-read -ra profiles <<<"${PROFILES:-zen3 zen3-milan zen4 zen5}"
+read -ra profiles <<<"${PROFILES:-zen3 zen3-milan zen4 zen5 zen6}"
 
 # In perf_mem_data_src.
 LEVEL_FIELDS=$((0x3FFF << 5 | 0xF << 33 | 1 << 37 | 7 << 43))
-TLB_FIELD=$((0x7F << 26))
-# In OP_DATA3.
-PHYSICAL_VALID=$((1 << 18))
 
 # Every row of the kernel's mapping: lvl, lvl_num, remote and hops, and the generations that have it.
 ROWS='
@@ -39,24 +36,11 @@ events_of() {
     [[ $(generation "$1") == zen3 ]] && echo ops,cycles,fetch || echo ops,cycles,fetch,l3miss,fetch_l3miss
 }
 
-# words_agree PROFILE FILE. From Zen 5 on, the TLB bits need a valid physical address, which 6.12 does not know yet.
-words_agree() {
-    local ours kernels data3 ignored
-    [[ -s $2 ]] || fail "no samples" || return
-    while read -r ours kernels data3; do
-        ignored=0
-        [[ $1 != zen5 ]] || ((data3 & PHYSICAL_VALID)) || ignored=$TLB_FIELD
-        (((ours ^ kernels) & ~ignored)) || continue
-        fail "ibsreport has $ours and the kernel $kernels, for OP_DATA3 $data3"
-        return
-    done <"$2"
-}
-
 # every_row_occurs PROFILE FILE
 every_row_occurs() {
     local -A seen
     local kernels level number remote hops generations name status=0
-    while read -r _ kernels _; do
+    while read -r kernels; do
         seen[$((kernels & LEVEL_FIELDS))]=1
     done <"$2"
     while read -r level number remote hops generations name; do
@@ -78,14 +62,15 @@ judge() {
         check "$profile: l3missonly keeps fetches that missed" \
             has_samples "$folder/fetch_l3miss.data" ibs_fetch_ctl 'FetchL3Miss 1'
     fi
-    columns "$folder/ops.data" level_word data_src ibs_op_data3 >"$folder/words"
-    check "$profile: ibsreport's memory level is the kernel's" words_agree "$profile" "$folder/words"
+    check "$profile: perf and ibsreport decode them alike" decodes_alike "$folder"/*.data
+    columns "$folder/ops.data" data_src >"$folder/words"
+    check "$profile: ibsreport's memory level is the kernel's" words_agree "$folder/ops.data"
     check "$profile: every row of the mapping occurs" every_row_occurs "$profile" "$folder/words"
     figure "$profile: $(wc -l <"$folder/words") memory-level words compared with Linux's"
 }
 
 for profile in "${profiles[@]}"; do
-    (($(jobs -rp | wc -l) < $(nproc))) || wait -n
+    (($(jobs -rp | wc -l) < ${JOBS:-2})) || wait -n
     boot_linux "$profile" "cpu=$profile fault=vary ${MODEL-}" "$(events_of "$profile")" &
 done
 wait

@@ -5,13 +5,18 @@ source tests/harness/qemu.sh
 
 BOOT_SECONDS=600
 DISK_MIB=160
+PERF_IBS_LINE=$'^(ibs_[a-z0-9_]+|Ibs[A-Za-z]+|ic_ibs_ext_ctl):\t'
 
 # The HPET is the model's. The rest saves time, or quiets alarms that a CPU of 16 MIPS would set off.
 KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet oops=panic panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
 KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0 rodata=off'
+KERNEL_OPTIONS+=' initcall_blacklist=trace_eval_init,init_kprobe_trace,load_system_certificate_list,tracer_init_tracefs'
+KERNEL_OPTIONS+=' noxsave' # or Linux and libc would use more of AVX-512 than the model has
+
+PATH=$(realpath "$BUILD/linux/bin"):$PATH # the perf that goes with this kernel
 
 # boot_linux NAME MODEL_OPTIONS EVENTS [SHELL_COMMAND]: runs the command, and then Linux, which records the events
-# that init.sh knows. The folder $scratch/NAME then has the console as log, dmesg, and EVENT.data for each.
+# that events.txt names. The folder $scratch/NAME then has log, dmesg, sysfs, and EVENT.data and EVENT.nmis for each.
 boot_linux() {
     local folder=$scratch/$1
     local disk=$folder/disk.img
@@ -61,4 +66,23 @@ has_samples() {
     all=$(grep -c . <<<"$lines")
     ((all >= least)) || fail "$all samples in $1, which is under $least" || return
     ! grep -v -m 3 -e "${3-}" <<<"$lines" || fail "those lack '${3-}'"
+}
+
+# decodes_alike CAPTURE...: ibsreport prints the lines that perf does.
+decodes_alike() {
+    local capture
+    for capture; do
+        "$BUILD/ibsreport" decode "$capture" >"$capture.ours" && has "$capture.ours" '^ibs_' || return
+        perf report -D -i "$capture" 2>/dev/null | grep -aE "$PERF_IBS_LINE" | diff - "$capture.ours" || return
+    done
+}
+
+# words_agree CAPTURE...: for each sample, ibsreport computes the data_src that the kernel did.
+words_agree() {
+    local capture
+    for capture; do
+        columns "$capture" level_word data_src ibs_op_data3 | awk '
+            $1 "" != $2 { print "ibsreport has " $1 " and the kernel " $2 ", for OP_DATA3 " $3; wrong++ }
+            END { exit wrong || !NR }' || return
+    done
 }

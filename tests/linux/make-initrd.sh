@@ -1,19 +1,22 @@
 #!/bin/bash
-# Usage: make-initrd.sh INIT FILE
-# Packs INIT with this machine's busybox and perf, and the libraries that they need.
+# Usage: make-initrd.sh ROOT PROGRAM FILE
+# Packs init.sh and the static PROGRAM with the busybox and perf of ROOT, and the libraries that perf needs.
 set -euo pipefail
 
+LIBRARIES=usr/lib/x86_64-linux-gnu
+LOADER=ld-linux-x86-64.so.2
+
+source=$(realpath "$1")
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
-mkdir "$root"/{dev,proc,sys,results}
-install -m 755 "$1" "$root/init"
-
-for name in busybox perf; do
-    program=$(command -v $name) || { echo "$name is missing: run make setup-dev" >&2 && exit 1; }
-    install -D "$program" "$root/bin/$name"
-    for library in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*'); do
-        install -D "$library" "$root$library"
-    done
+mkdir -p "$root"/{bin,dev,lib64,proc,sys,results,$LIBRARIES}
+install tests/linux/init.sh "$root/init"
+install tests/linux/events.txt "$root"
+install "$2" "$source"/usr/bin/{busybox,perf} "$root/bin"
+install "$source/$LIBRARIES/$LOADER" "$root/lib64"
+"$source/$LIBRARIES/$LOADER" --library-path "$source/$LIBRARIES" --list "$source/usr/bin/perf" |
+    awk '$1 ~ /^lib/ { print $1 }' | while read -r library; do
+    install "$source/$LIBRARIES/$library" "$root/$LIBRARIES"
 done
 
-(cd "$root" && find . | cpio --quiet --create --format=newc --owner=0:0) >"$2"
+(cd "$root" && find . | cpio --quiet --create --format=newc --owner=0:0) >"$3"

@@ -1,4 +1,4 @@
-# Takes the IBS lines out of `perf report -D`, and brings those of perf 6.1 to 6.12 up to perf's newest form.
+# Takes the IBS lines out of `perf report -D`, and with older=1 brings those of perf 6.1 to 7.1 up to today's form.
 # Each rule is one named difference. Set caps to CPUID Fn8000_001B EAX, in decimal. The counts go to standard error.
 function has_cap(bit) { return int(caps / 2 ^ bit) % 2 }
 function rename(older, newer, at) {
@@ -9,6 +9,11 @@ function rename(older, newer, at) {
 BEGIN { BRANCH_TARGET = 5; ZEN4 = 11 }
 
 !/^(ibs_[a-z0-9_]+|Ibs[A-Za-z]+|ic_ibs_ext_ctl):\t/ { next }
+
+# Every perf reads a branch target past the end of a payload that has none.
+/^IbsBrTarget:/ && !has_cap(BRANCH_TARGET) { mapped["absent-branch-target"]++; next }
+
+!older { print; next }
 
 # perf 6.1 had other words for these.
 /^ibs_op_data2:/ && has_cap(ZEN4) {
@@ -30,9 +35,6 @@ BEGIN { BRANCH_TARGET = 5; ZEN4 = 11 }
 # A physical address of 0 is left out, and from Zen 4 one without DcLinAddrValid.
 /^IbsDCPhysAd:\t0+$/ { mapped["zero-physical-address"]++; next }
 /^IbsDCPhysAd:/ && has_cap(ZEN4) && !linear_valid { mapped["physical-address-validity"]++; next }
-
-# Every perf reads a branch target past the end of a payload that has none.
-/^IbsBrTarget:/ && !has_cap(BRANCH_TARGET) { mapped["absent-branch-target"]++; next }
 
 { print }
 
