@@ -57,3 +57,13 @@ const void *configuration_table(const EFI_GUID *guid)
     }
     return NULL;
 }
+
+/* Firmware without Secure Boot has no such variable. If it is there and cannot be read, the safe answer is "on". */
+bool secure_boot_is_on(void)
+{
+    EFI_GUID guid = EFI_GLOBAL_VARIABLE;
+    uint8_t value = 0;
+    UINTN size = sizeof value;
+    EFI_STATUS status = system_table->RuntimeServices->GetVariable(L"SecureBoot", &guid, NULL, &size, &value);
+    return status == EFI_SUCCESS ? value != 0 : status != EFI_NOT_FOUND;
+}

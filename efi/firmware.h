@@ -2,6 +2,7 @@
 #pragma once
 
 #include <efi.h>
+#include <stdbool.h>
 
 extern EFI_SYSTEM_TABLE *system_table;
 extern EFI_BOOT_SERVICES *boot_services;
@@ -15,3 +16,5 @@ const char *status_name(EFI_STATUS status);
 
 /* NULL if firmware has no such table. */
 const void *configuration_table(const EFI_GUID *guid);
+
+bool secure_boot_is_on(void);

@@ -3,12 +3,12 @@
 #include "efi/console.h"
 #include "efi/files.h"
 #include "lib/base/bits.h"
-#include "lib/cli/script.h"
 #include "lib/format/log_sum.h"
 
 #define RESULTS_FOLDER    "results"
 #define NUMBER_DIGITS     4
-#define NUMBER_DIGITS_MAX 5 /* a longer number is someone's date, not one of ours */
+#define NUMBER_DIGITS_MAX 5   /* a longer number is someone's date, not one of ours */
+#define RESULTS_MAX       999 /* files of one kind beside one log */
 #define PENDING_BYTES     (64 * KIB)
 
 static struct {
@@ -106,15 +106,15 @@ void log_open(const struct out *notes)
     }
 }
 
-const char *log_capture_path(void)
+const char *log_result_path(const char *ending)
 {
     static char path[PATH_SIZE];
-    for (unsigned capture = 1; saved_log.file.handle && capture <= SCRIPT_COMMANDS_MAX; capture++) {
+    for (unsigned result = 1; saved_log.file.handle && result <= RESULTS_MAX; result++) {
         text_format(path, sizeof path, RESULTS_FOLDER "/%0*u", NUMBER_DIGITS, saved_log.number);
-        if (capture > 1) {
-            text_append(path, sizeof path, "-%u", capture);
+        if (result > 1) {
+            text_append(path, sizeof path, "-%u", result);
         }
-        text_append(path, sizeof path, ".data");
+        text_append(path, sizeof path, "%s", ending);
         if (!volume_has(path)) {
             return path;
         }

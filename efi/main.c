@@ -1,14 +1,16 @@
 /* One start of the probe, from its first line to its verdict. */
 #include "arch/exception.h"
 #include "arch/identify.h"
+#include "arch/trace.h"
 #include "efi/arguments.h"
-#include "efi/commands.h"
 #include "efi/console.h"
 #include "efi/cpus.h"
 #include "efi/firmware.h"
 #include "efi/log.h"
 #include "efi/machine.h"
-#include "lib/format/recording.h"
+#include "efi/storage.h"
+#include "lib/base/text.h"
+#include "lib/commands/commands.h"
 #include "lib/version.h"
 
 /* A UART may still hold the verdict when the power goes: 64 bytes take this long at 9600 baud. */
@@ -20,25 +22,42 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table);
 static struct script script;
 static struct machine machine;
 static struct identity identity;
-static struct outcome outcome;
+
+/* From linker.ld. */
+extern const uint8_t image_build_id[BUILD_ID_BYTES];
+
+static bool set_trace(bool on, struct outcome *outcome)
+{
+    static struct trace_entry *entries;
+    machine.release(entries);
+    entries = on ? machine.allocate(TRACE_ENTRIES_MAX * sizeof *entries, "the trace", outcome) : NULL;
+    trace_use(entries);
+    return entries != NULL;
+}
+
+static struct session session = {.machine = &machine, .identity = &identity, .out = &console, .set_trace = set_trace};
 
 static void run(void *unused)
 {
     (void)unused;
     identify_processor(&identity);
-    bool parsed = arguments_read(&script, &console, &outcome);
+    memcpy(identity.build_id, image_build_id, BUILD_ID_BYTES);
+    identity.label = script.label;
+    bool parsed = arguments_read(&script, &console, &session.outcome);
     log_open(&console);
     if (!parsed) {
         return;
     }
     if (commands_need_machine(&script)) {
-        if (!machine_open(&machine, &identity, &outcome)) {
+        if (!machine_open(&machine, &identity, &session.outcome)) {
             return;
         }
+        machine.storage = &boot_storage;
+        machine.secure_boot = secure_boot_is_on();
         console_forget_keys();
         identity_print(&identity, &machine, &console);
     }
-    commands_run(&script, &machine, &identity, &outcome);
+    commands_run(&script, &session);
 }
 
 static void run_guarded(void)
@@ -53,19 +72,20 @@ static void run_guarded(void)
         boot_services->RestoreTPL(TPL_APPLICATION);
         out_text(&console, "\n");
         struct image image = machine_image();
-        exception_report(&fault, &image, &console, &outcome);
+        exception_report(&fault, &image, &console, &session.outcome);
     }
 }
 
 static void print_verdict(void)
 {
-    out_wrapped(&console, "cause: ", outcome.cause);
-    out_printf(&console, "ibsprobe: verdict %s skips=%u warnings=%u", verdict_name(outcome.verdict), outcome.skips,
-               outcome.warnings);
+    out_wrapped(&console, "cause: ", session.outcome.cause);
+    char line[CAUSE_SIZE];
+    text_format(line, sizeof line, "ibsprobe: verdict %s skips=%u warnings=%u", verdict_name(session.outcome.verdict),
+                session.outcome.skips, session.outcome.warnings);
     if (identity.virtual_machine) {
-        out_printf(&console, " " VIRTUAL_MACHINE_LABEL " %s", identity.hypervisor);
+        text_append(line, sizeof line, " " VIRTUAL_MACHINE_LABEL " %s", identity.hypervisor);
     }
-    out_text(&console, "\n");
+    log_print_last_line(line);
 }
 
 static EFI_STATUS leave(enum then then)
@@ -85,7 +105,7 @@ static EFI_STATUS leave(enum then then)
                                                    0, NULL);
     }
     /* Not a plain return: the startup code has overwritten registers that its caller expects to keep. */
-    return boot_services->Exit(image_handle, statuses[outcome.verdict], 0, NULL);
+    return boot_services->Exit(image_handle, statuses[session.outcome.verdict], 0, NULL);
 }
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)

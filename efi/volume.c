@@ -50,15 +50,47 @@ static void widen_path(CHAR16 *wide, const char *path, size_t length)
     *wide = 0;
 }
 
-static EFI_STATUS open_part(const char *path, size_t length, uint64_t mode, uint64_t attributes, EFI_FILE **handle)
+static EFI_STATUS open_root(EFI_FILE **root)
 {
     EFI_GUID guid = EFI_SIMPLE_FILE_SYSTEM_PROTOCOL_GUID;
     EFI_SIMPLE_FILE_SYSTEM_PROTOCOL *volume;
     if (boot_services->HandleProtocol(loaded_image->DeviceHandle, &guid, (void **)&volume) != EFI_SUCCESS) {
         return EFI_NO_MAPPING;
     }
+    return volume->OpenVolume(volume, root);
+}
+
+EFI_STATUS volume_status(void)
+{
     EFI_FILE *root;
-    EFI_STATUS status = volume->OpenVolume(volume, &root);
+    EFI_STATUS status = open_root(&root);
+    if (status == EFI_SUCCESS) {
+        root->Close(root);
+    }
+    return status;
+}
+
+uint64_t volume_free_bytes(void)
+{
+    union {
+        EFI_FILE_SYSTEM_INFO info;
+        uint8_t room[sizeof(EFI_FILE_SYSTEM_INFO) + FAT_NAME_SIZE * sizeof(CHAR16)];
+    } volume;
+    EFI_FILE *root;
+    if (open_root(&root) != EFI_SUCCESS) {
+        return UINT64_MAX;
+    }
+    EFI_GUID guid = EFI_FILE_SYSTEM_INFO_ID;
+    UINTN size = sizeof volume;
+    EFI_STATUS status = root->GetInfo(root, &guid, &size, &volume);
+    root->Close(root);
+    return status == EFI_SUCCESS ? volume.info.FreeSpace : UINT64_MAX;
+}
+
+static EFI_STATUS open_part(const char *path, size_t length, uint64_t mode, uint64_t attributes, EFI_FILE **handle)
+{
+    EFI_FILE *root;
+    EFI_STATUS status = open_root(&root);
     if (status == EFI_SUCCESS) {
         CHAR16 wide[PATH_SIZE + 1];
         widen_path(wide, path, length);

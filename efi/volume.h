@@ -1,6 +1,6 @@
 /*
  * The volume that the probe was loaded from. A path starts at its root, with / or \ between the names, and is shorter
- * than PATH_SIZE. Call these on the boot CPU, outside a visit.
+ * than PATH_SIZE. Call these on the boot CPU, outside a step.
  */
 #pragma once
 
@@ -12,6 +12,12 @@
 #define OPEN_READ   EFI_FILE_MODE_READ
 #define OPEN_WRITE  (OPEN_READ | EFI_FILE_MODE_WRITE)
 #define OPEN_CREATE (OPEN_WRITE | EFI_FILE_MODE_CREATE) /* missing folders too */
+
+/* Whether the volume opens; EFI_NO_MAPPING if the probe came from none. */
+EFI_STATUS volume_status(void);
+
+/* UINT64_MAX if it is not known. */
+uint64_t volume_free_bytes(void);
 
 EFI_STATUS volume_open(const char *path, uint64_t mode, EFI_FILE **handle);
 EFI_STATUS volume_rename(EFI_FILE *handle, const char *path);

@@ -16,4 +16,13 @@ struct storage {
 
     /* UINT64_MAX if it is not known. */
     uint64_t (*free_bytes)(void);
+
+    /*
+     * A file written in pieces, one at a time. With `overwrite`, an older file of that name stays whole until finish().
+     * A failure deletes the new file, and later calls only return false.
+     */
+    bool (*create)(const char *path, bool overwrite, struct outcome *outcome);
+    bool (*write_at)(uint64_t offset, const void *bytes, size_t size, struct outcome *outcome);
+    bool (*finish)(struct outcome *outcome);
+    void (*discard)(void); /* deletes the file, unless it has been finished */
 };

@@ -1,17 +1,14 @@
 #include "lib/cli/command.h"
 
 #include "lib/base/text.h"
-#include "lib/check/check.h"
-#include "lib/cli/cpu_list.h"
-#include "lib/cli/options.h"
-#include "lib/cli/path.h"
+#include "lib/cli/values.h"
 
 #define SEED_DEFAULT 1
 
 struct parser {
     struct command *command;
     struct outcome *outcome;
-    unsigned options_given; /* bits numbered by enum option_id */
+    uint64_t options_given; /* bits numbered by enum option_id */
     unsigned units_given;   /* by enum ibs_unit */
     const char *period;     /* -c, whose range depends on events that may follow it */
 };
@@ -23,7 +20,9 @@ const char *command_name(enum command_kind kind)
         [COMMAND_INFO] = "info",
         [COMMAND_RECORD] = "record",
         [COMMAND_CHECK] = "check",
+        [COMMAND_EXERCISE] = "exercise",
         [COMMAND_BENCH] = "bench",
+        [COMMAND_MSR] = "msr",
         [COMMAND_LIST] = "list",
         [COMMAND_HELP] = "help",
     };
@@ -59,63 +58,17 @@ static bool parse_events(struct parser *parser, const char *list)
     return true;
 }
 
-static bool parse_caps(const char *list, uint32_t *caps, struct outcome *outcome)
-{
-    for (struct span rest = span_of(list); rest.text;) {
-        struct choice choice = {.word = span_cut(&rest, ',')};
-        size_t i = 0;
-        while (i < cap_name_count && !choice_offer(&choice, cap_names[i].name)) {
-            i++;
-        }
-        if (i == cap_name_count) {
-            return choice_refuse(&choice, "capability", outcome);
-        }
-        *caps |= cap_names[i].cap;
-    }
-    return true;
-}
-
-static bool parse_count(enum option_id id, const char *value, uint32_t max, uint32_t *count, struct outcome *outcome)
-{
-    uint64_t number = 0;
-    bool valid = span_number_in(span_of(value), options[id].name, 1, max, &number, outcome);
-    *count = (uint32_t)number;
-    return valid;
-}
-
 static bool set_value(struct parser *parser, enum option_id id, const char *value)
 {
-    struct command *command = parser->command;
-    struct outcome *outcome = parser->outcome;
-    switch (id) {
-    case OPTION_EVENT:
+    if (id == OPTION_EVENT) {
         return parse_events(parser, value);
-    case OPTION_PERIOD:
+    }
+    if (id == OPTION_PERIOD) {
         parser->period = value;
         return !text_equal(value, "all") ||
-               outcome_set(outcome, VERDICT_ERROR, "'all' is no period: -c sets the period, and -C the CPUs");
-    case OPTION_SAMPLES:
-        return parse_count(id, value, SAMPLES_MAX, &command->record.samples, outcome);
-    case OPTION_CPUS:
-        return cpu_list_parse(command->cpus = value, outcome);
-    case OPTION_OUTPUT:
-        return path_valid(command->record.output = value, outcome);
-    case OPTION_ONLY:
-        return check_ids_valid(command->check.only = value, outcome);
-    case OPTION_SKIP:
-        return check_ids_valid(command->check.skip = value, outcome);
-    case OPTION_WAIVE:
-        return check_ids_valid(command->check.waive = value, outcome);
-    case OPTION_REPEAT:
-        return parse_count(id, value, REPEAT_MAX, &command->check.repeat, outcome);
-    case OPTION_SEED:
-        return span_number_in(span_of(value), options[id].name, 0, UINT64_MAX, &command->seed, outcome);
-    case OPTION_REQUIRE:
-        return parse_caps(value, &command->require, outcome);
-    default:
-        command->then = then_parse(value, outcome);
-        return command->then != THEN_UNSET;
+               outcome_set(parser->outcome, VERDICT_ERROR, "'all' is no period: -c sets the period, and -C the CPUs");
     }
+    return option_set_value(parser->command, id, value, parser->outcome);
 }
 
 static bool is_given(const struct parser *parser, enum option_id id)
@@ -125,6 +78,11 @@ static bool is_given(const struct parser *parser, enum option_id id)
 
 static bool apply_option(struct parser *parser, const struct given_option *given)
 {
+    if (given->id == OPTION_FREQUENCY) {
+        return outcome_set(parser->outcome, VERDICT_ERROR,
+                           "-F asks for samples per second, but the probe keeps the period fixed. Give the period "
+                           "with -c, as in -c 100000");
+    }
     if (given->id == OPTION_COUNT || !(options[given->id].commands & BIT(parser->command->kind))) {
         return option_refuse(given->word, parser->command->kind, parser->outcome);
     }
@@ -137,7 +95,7 @@ static bool apply_option(struct parser *parser, const struct given_option *given
         return outcome_set(parser->outcome, VERDICT_ERROR, "'%s' is given twice; a list is joined with commas",
                            option->name);
     }
-    parser->options_given |= 1U << given->id;
+    parser->options_given |= BIT(given->id);
     return !given->value || set_value(parser, given->id, given->value);
 }
 
@@ -150,11 +108,29 @@ static bool set_flags(const struct parser *parser)
     command->record.poll = is_given(parser, OPTION_POLL);
     command->record.overwrite = is_given(parser, OPTION_FORCE);
     command->check.strict = is_given(parser, OPTION_STRICT);
+    command->check.no_skips = is_given(parser, OPTION_NO_SKIPS);
+    command->stop_on_fail = is_given(parser, OPTION_STOP_ON_FAIL);
+    command->one_at_a_time = is_given(parser, OPTION_ONE_AT_A_TIME);
+    command->only_settings = command->kind == COMMAND_DEFAULT && is_given(parser, OPTION_LABEL) &&
+                             !(parser->options_given & ~(BIT(OPTION_LABEL) | BIT(OPTION_THEN)));
     if (is_given(parser, OPTION_ALL_CPUS)) {
         if (command->cpus) {
             return outcome_set(parser->outcome, VERDICT_ERROR, "'-a' means '-C all'; give either -a or -C");
         }
         command->cpus = "all";
+    }
+    return true;
+}
+
+static bool options_agree(const struct parser *parser)
+{
+    static const enum option_id rivals[][2] = {
+        {OPTION_SAMPLES, OPTION_FOR}, {OPTION_REPEAT, OPTION_FOR}, {OPTION_FROM, OPTION_REPLAY}};
+    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+        if (is_given(parser, rivals[i][0]) && is_given(parser, rivals[i][1])) {
+            return outcome_set(parser->outcome, VERDICT_ERROR, "give either %s or %s", options[rivals[i][0]].name,
+                               options[rivals[i][1]].name);
+        }
     }
     return true;
 }
@@ -184,8 +160,22 @@ static bool set_periods(const struct parser *parser)
     return true;
 }
 
-static bool parse_workload(const char *const *words, size_t count, struct command *command, struct outcome *outcome)
+static bool parse_registers(const char *const *words, size_t count, struct command *command, struct outcome *outcome)
 {
+    for (size_t i = 0; i < count; i++) {
+        if (!msr_access_parse(words[i], &command->registers, outcome)) {
+            return false;
+        }
+    }
+    return count || outcome_set(outcome, VERDICT_ERROR, "msr needs a register, as in 'msr IBS_OP_CTL 0xc0010015'");
+}
+
+/* The words after the command's own. */
+static bool parse_operands(const char *const *words, size_t count, struct command *command, struct outcome *outcome)
+{
+    if (command->kind == COMMAND_MSR) {
+        return parse_registers(words, count, command, outcome);
+    }
     if (count && command->kind != COMMAND_RECORD) {
         return outcome_set(outcome, VERDICT_ERROR, "unexpected word '%.*s': %s takes only options%s",
                            SPAN_ARGS(span_of(words[0])), command_name(command->kind),
@@ -211,7 +201,7 @@ bool command_parse(char *const *words, size_t count, struct command *command, st
             return false;
         }
     }
-    size_t workload_count = sorted.plain_count && command->kind != COMMAND_HELP ? sorted.plain_count - 1 : 0;
-    return set_flags(&parser) && set_periods(&parser) &&
-           parse_workload(sorted.plain + 1, workload_count, command, outcome);
+    size_t operand_count = sorted.plain_count && command->kind != COMMAND_HELP ? sorted.plain_count - 1 : 0;
+    return set_flags(&parser) && options_agree(&parser) && set_periods(&parser) &&
+           parse_operands(sorted.plain + 1, operand_count, command, outcome);
 }

@@ -1,11 +1,15 @@
 /* One parsed command line. Its strings point into the words that it was parsed from. */
 #pragma once
 
+#include "lib/cli/msr_access.h"
 #include "lib/workload/workload.h"
 
 #define SAMPLES_DEFAULT      200U
 #define SAMPLES_MAX          1000000U /* per CPU */
 #define REPEAT_MAX           1000000U
+#define PROGRAMS_MAX         1000000000U
+#define HOURS_MAX            1000U
+#define LABEL_LENGTH_MAX     64U
 #define COMMAND_WORDS_MAX    64U
 #define OP_PERIOD_DEFAULT    8192U
 #define FETCH_PERIOD_DEFAULT 2048U
@@ -15,9 +19,12 @@ enum command_kind {
     COMMAND_INFO,
     COMMAND_RECORD,
     COMMAND_CHECK,
+    COMMAND_EXERCISE,
     COMMAND_BENCH,
+    COMMAND_MSR,
     COMMAND_LIST,
     COMMAND_HELP,
+    COMMAND_COUNT,
 };
 
 enum then {
@@ -36,13 +43,20 @@ struct record_options {
     bool poll;                           /* --poll */
     const char *output;                  /* -o, or NULL */
     bool overwrite;                      /* --force */
+    const char *load;                    /* --load, a CPU list, or NULL */
     struct workload workload;
 };
 
 struct check_options {
     const char *only, *skip, *waive; /* lists of ids and groups, or NULL */
-    uint32_t repeat;                 /* at least 1 */
-    bool strict;
+    uint32_t repeat;                 /* 0 with --for */
+    bool strict, no_skips;
+};
+
+struct exercise_options {
+    uint32_t programs;  /* -n, or 0 */
+    uint64_t from;      /* the number of the first program */
+    const char *replay; /* a path, or NULL */
 };
 
 struct command {
@@ -52,14 +66,21 @@ struct command {
     const char *cpus; /* -C, or NULL */
     uint32_t require; /* --require, as capability bits */
     enum then then;
-    uint64_t seed;                /* --seed; 1 by default, so that two runs compare */
-    bool trace;                   /* --trace: print every MSR and APIC write */
-    struct record_options record; /* holds the defaults for every kind */
-    struct check_options check;   /* likewise */
+    uint64_t seed;    /* --seed; 1 by default, so that two runs compare */
+    bool random_seed; /* `seed` is drawn when the command starts */
+    uint64_t seconds; /* --for, or 0 */
+    bool stop_on_fail, one_at_a_time;
+    const char *label;             /* --label, or NULL */
+    bool only_settings;            /* the line has nothing but --then and --label */
+    struct msr_accesses registers; /* the words of `msr`, or another command's --msr */
+    bool trace;                    /* --trace: print every MSR and APIC write */
+    struct record_options record;  /* holds the defaults for every kind */
+    struct check_options check;    /* likewise */
+    struct exercise_options exercise;
 };
 
 /*
- * Reads at most COMMAND_WORDS_MAX words, and lowers their case, but for paths and the names of options. A bad word is
+ * Reads at most COMMAND_WORDS_MAX words, and lowers their case, but for paths, labels and option names. A bad word is
  * an ERROR that names it and says what is allowed. `text` and `line` are left for the caller to set.
  */
 bool command_parse(char *const *words, size_t count, struct command *command, struct outcome *outcome);

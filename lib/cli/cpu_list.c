@@ -33,12 +33,12 @@ bool cpu_list_parse(const char *list, struct outcome *outcome)
     return true;
 }
 
-bool cpu_list_fits(const char *list, const struct board *board, struct outcome *outcome)
+bool cpu_list_on_board(const char *list, const char *option, const struct board *board, struct outcome *outcome)
 {
     struct range range;
     for (struct span rest = span_of(list ? list : "all"); rest.text && next_range(&rest, &range);) {
         if (range.last >= board->cpu_count) {
-            return outcome_set(outcome, VERDICT_ERROR, "-C names CPU %lu, but this board has only CPUs 0 to %u",
+            return outcome_set(outcome, VERDICT_ERROR, "%s names CPU %lu, but this board has only CPUs 0 to %u", option,
                                range.last, board->cpu_count - 1);
         }
     }
@@ -60,4 +60,21 @@ bool cpu_list_has(const char *list, const struct board *board, unsigned cpu)
         }
     }
     return false;
+}
+
+struct cpu_set cpu_list_set(const char *list, const struct board *board)
+{
+    struct cpu_set set = {0};
+    for (unsigned cpu = 0; cpu < min_u64(board->cpu_count, CPUS_MAX); cpu++) {
+        if (cpu_list_has(list, board, cpu)) {
+            cpu_set_add(&set, cpu);
+        }
+    }
+    return set;
+}
+
+struct cpu_set command_cpus(const struct command *command, enum command_kind kind, const struct board *board)
+{
+    const char *usual = kind == COMMAND_CHECK || kind == COMMAND_EXERCISE ? "all" : NULL;
+    return cpu_list_set(command->cpus ? command->cpus : usual, board);
 }

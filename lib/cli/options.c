@@ -4,10 +4,11 @@
 
 #define RECORD   (1U << COMMAND_RECORD)
 #define CHECK    (1U << COMMAND_CHECK)
+#define EXERCISE (1U << COMMAND_EXERCISE)
 #define CHECKING (1U << COMMAND_DEFAULT | CHECK)
-#define SAMPLING (CHECKING | RECORD | 1U << COMMAND_BENCH)
-#define PER_CPU  (RECORD | CHECK | 1U << COMMAND_BENCH | 1U << COMMAND_INFO)
-#define ON_BOARD (SAMPLING | PER_CPU)
+#define TOGETHER (CHECKING | RECORD | EXERCISE)
+#define SAMPLING (TOGETHER | 1U << COMMAND_BENCH)
+#define ON_BOARD (SAMPLING | 1U << COMMAND_INFO | 1U << COMMAND_MSR)
 #define ANY      (~0U)
 
 #define SHORT_LENGTH 2 /* a dash and a letter */
@@ -15,25 +16,36 @@
 const struct option options[OPTION_COUNT] = {
     [OPTION_EVENT] = {"-e", "--event", VALUE_MANY, RECORD},
     [OPTION_PERIOD] = {"-c", "--count", VALUE_ONCE, RECORD},
-    [OPTION_SAMPLES] = {"-n", "--samples", VALUE_ONCE, RECORD},
-    [OPTION_CPUS] = {"-C", "--cpu", VALUE_ONCE, PER_CPU},
-    [OPTION_ALL_CPUS] = {"-a", "--all-cpus", VALUE_NONE, PER_CPU},
+    [OPTION_SAMPLES] = {"-n", "--samples", VALUE_ONCE, RECORD | EXERCISE},
+    [OPTION_CPUS] = {"-C", "--cpu", VALUE_ONCE, ON_BOARD},
+    [OPTION_ALL_CPUS] = {"-a", "--all-cpus", VALUE_NONE, ON_BOARD},
     [OPTION_DUMP] = {"-D", "--dump-raw-trace", VALUE_NONE, RECORD},
     [OPTION_OUTPUT] = {"-o", "--output", VALUE_ONCE, RECORD},
     [OPTION_FORCE] = {"--force", NULL, VALUE_NONE, RECORD},
     [OPTION_RAW] = {"--raw", NULL, VALUE_NONE, RECORD},
     [OPTION_POLL] = {"--poll", NULL, VALUE_NONE, RECORD},
+    [OPTION_LOAD] = {"--load", NULL, VALUE_ONCE, RECORD},
     [OPTION_ONLY] = {"--only", NULL, VALUE_ONCE, CHECKING},
     [OPTION_SKIP] = {"--skip", NULL, VALUE_ONCE, CHECKING},
     [OPTION_WAIVE] = {"--waive", NULL, VALUE_ONCE, CHECKING},
     [OPTION_STRICT] = {"--strict", NULL, VALUE_NONE, CHECKING},
+    [OPTION_NO_SKIPS] = {"--no-skips", NULL, VALUE_NONE, CHECKING},
     [OPTION_REPEAT] = {"--repeat", NULL, VALUE_ONCE, CHECK},
+    [OPTION_FOR] = {"--for", NULL, VALUE_ONCE, CHECK | EXERCISE},
+    [OPTION_STOP_ON_FAIL] = {"--stop-on-fail", NULL, VALUE_NONE, CHECKING | EXERCISE},
+    [OPTION_FROM] = {"--from", NULL, VALUE_ONCE, EXERCISE},
+    [OPTION_REPLAY] = {"--replay", NULL, VALUE_ONCE, EXERCISE},
+    [OPTION_ONE_AT_A_TIME] = {"--one-at-a-time", NULL, VALUE_NONE, TOGETHER},
     [OPTION_SEED] = {"--seed", NULL, VALUE_ONCE, SAMPLING},
     [OPTION_TRACE] = {"--trace", NULL, VALUE_NONE, SAMPLING},
+    [OPTION_MSR] = {"--msr", NULL, VALUE_MANY, SAMPLING},
+    [OPTION_LABEL] = {"--label", NULL, VALUE_ONCE, ON_BOARD},
     [OPTION_REQUIRE] = {"--require", NULL, VALUE_MANY, ON_BOARD},
     [OPTION_THEN] = {"--then", NULL, VALUE_MANY, ANY},
     [OPTION_HELP] = {"-h", "--help", VALUE_NONE, ANY},
     [OPTION_VERSION] = {"--version", NULL, VALUE_NONE, ANY},
+    [OPTION_RAW_SAMPLES] = {"-R", "--raw-samples", VALUE_NONE, RECORD},
+    [OPTION_FREQUENCY] = {"-F", "--freq", VALUE_ONCE, 0},
 };
 
 static bool spells(struct span typed, const char *name)
@@ -81,6 +93,12 @@ static char *lowered(char *text)
     return text;
 }
 
+static char *lowered_but_for_path(char *word)
+{
+    static const char key[] = "file=";
+    return span_starts_with(span_of(word), key) ? memcpy(word, key, sizeof key - 1) : lowered(word);
+}
+
 /* So that a forgotten value is reported as such, while the -5 of `-n -5` is refused as a number. */
 static bool looks_like_option(const char *word)
 {
@@ -95,7 +113,8 @@ static size_t take_option(char *const *words, size_t count, struct given_option 
     bool value_follows = !value_at && count > 1 && !looks_like_option(words[1]) &&
                          (id == OPTION_COUNT || options[id].value != VALUE_NONE);
     char *value = value_follows ? words[1] : value_at ? words[0] + value_at : NULL;
-    *given = (struct given_option){id, words[0], value && id != OPTION_OUTPUT ? lowered(value) : value};
+    bool keeps_case = id == OPTION_OUTPUT || id == OPTION_REPLAY || id == OPTION_LABEL;
+    *given = (struct given_option){id, words[0], value && !keeps_case ? lowered(value) : value};
     return value_follows ? 2 : 1;
 }
 
@@ -110,7 +129,7 @@ void options_sort_words(char *const *words, size_t count, struct sorted_words *s
             i += take_option(words + i, count - i, given);
             sorted->wants_help |= given->id == OPTION_HELP || given->id == OPTION_VERSION;
         } else {
-            sorted->plain[sorted->plain_count++] = lowered(words[i++]);
+            sorted->plain[sorted->plain_count++] = lowered_but_for_path(words[i++]);
         }
     }
 }

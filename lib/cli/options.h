@@ -14,17 +14,28 @@ enum option_id {
     OPTION_FORCE,
     OPTION_RAW,
     OPTION_POLL,
+    OPTION_LOAD,
     OPTION_ONLY,
     OPTION_SKIP,
     OPTION_WAIVE,
     OPTION_STRICT,
+    OPTION_NO_SKIPS,
     OPTION_REPEAT,
+    OPTION_FOR,
+    OPTION_STOP_ON_FAIL,
+    OPTION_FROM,
+    OPTION_REPLAY,
+    OPTION_ONE_AT_A_TIME,
     OPTION_SEED,
     OPTION_TRACE,
+    OPTION_MSR,
+    OPTION_LABEL,
     OPTION_REQUIRE,
     OPTION_THEN,
     OPTION_HELP,
     OPTION_VERSION,
+    OPTION_RAW_SAMPLES, /* perf needs it to keep the registers, which the probe always keeps */
+    OPTION_FREQUENCY,   /* perf has it; refused with advice */
     OPTION_COUNT,
 };
 
@@ -63,7 +74,7 @@ struct sorted_words {
     bool wants_help;
 };
 
-/* Separates the options, which may stand anywhere, from the other words. All but the path of -o become lower case. */
+/* Separates the options, which may stand anywhere, from the other words. All but paths and labels become lower case. */
 void options_sort_words(char *const *words, size_t count, struct sorted_words *sorted);
 
 /* Sets the ERROR for a word that is no option of `kind`, and returns false. */

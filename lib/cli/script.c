@@ -88,16 +88,23 @@ static const char *line_text(const struct line *line)
 static void line_to_command(struct line *line, unsigned number)
 {
     struct script *script = line->script;
+    struct command command;
+    if (!command_parse(line->words, line->count, &command, &line->outcome)) {
+        return;
+    }
+    if (command.label) {
+        text_format(script->label, sizeof script->label, "%s", command.label);
+    }
+    if (command.only_settings) {
+        return;
+    }
     if (script->count == SCRIPT_COMMANDS_MAX) {
         outcome_set(&line->outcome, VERDICT_ERROR, "too many commands; the limit is %d", SCRIPT_COMMANDS_MAX);
         return;
     }
-    struct command *command = &script->commands[script->count];
-    if (command_parse(line->words, line->count, command, &line->outcome)) {
-        command->text = line_text(line);
-        command->line = number;
-        script->count++;
-    }
+    command.text = line_text(line);
+    command.line = number;
+    script->commands[script->count++] = command;
 }
 
 static bool line_end(struct line *line, const char *file_name, unsigned number, struct outcome *outcome)
@@ -146,7 +153,7 @@ bool script_read_arguments(struct script *script, uint16_t *const *arguments, si
 
 bool script_is_empty(const struct script *script)
 {
-    return !script->count && script->then == THEN_UNSET;
+    return !script->count && script->then == THEN_UNSET && !*script->label;
 }
 
 bool script_finish(struct script *script, struct outcome *outcome)

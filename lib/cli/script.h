@@ -21,6 +21,7 @@ struct script {
     struct command commands[SCRIPT_COMMANDS_MAX];
     size_t count;
     enum then then;                                    /* the last one given */
+    char label[LABEL_LENGTH_MAX + 1];                  /* likewise; empty without one */
     struct script_line lines[SCRIPT_COMMANDS_MAX + 1]; /* the last holds a line that proves to be one too many */
 };
 
@@ -31,7 +32,7 @@ bool script_read_text(struct script *script, struct charset_reader text, const c
 /* One command, from the terminated UTF-16 words of a shell, without the program's name. */
 bool script_read_arguments(struct script *script, uint16_t *const *arguments, size_t count, struct outcome *outcome);
 
-/* Whether nothing was given at all, not even `--then`. */
+/* Whether nothing was given at all, not even `--then` or `--label`. */
 bool script_is_empty(const struct script *script);
 
 /* Adds the default run if there is no other command. */

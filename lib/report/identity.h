@@ -1,6 +1,7 @@
 /* The identity block: which machine a log comes from. */
 #pragma once
 
+#include "lib/format/recording.h"
 #include "lib/machine.h"
 
 #define FIRMWARE_TEXT_SIZE 128
@@ -13,6 +14,8 @@ struct identity {
     char hypervisor[VENDOR_SIZE];
     char board[FIRMWARE_TEXT_SIZE];
     char firmware[FIRMWARE_TEXT_SIZE];
+    uint8_t build_id[BUILD_ID_BYTES]; /* of ibsprobe.elf */
+    const char *label;                /* --label; NULL or empty without one */
 };
 
 void identity_print(const struct identity *identity, const struct machine *machine, const struct out *out);

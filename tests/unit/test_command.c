@@ -83,6 +83,40 @@ TEST(each_remaining_option_sets_its_field)
     assert_int_equal(command->check.repeat, 3);
 }
 
+TEST(long_runs_and_bench_tools_have_their_options)
+{
+    const struct command *command = parsed("exercise -n 2000000 --from 7 --seed random --stop-on-fail --one-at-a-time");
+    assert_int_equal(command->exercise.programs, 2000000);
+    assert_int_equal(command->exercise.from, 7);
+    assert_true(command->random_seed && command->stop_on_fail && command->one_at_a_time);
+    assert_int_equal(parsed("exercise --for 90s")->seconds, 90);
+    assert_int_equal(parsed("exercise --for 15M")->seconds, 900);
+    assert_int_equal(parsed("check --for 8h")->seconds, 28800);
+    assert_int_equal(parsed("check --for 8h")->check.repeat, 0);
+    assert_true(parsed("--no-skips -C 1 --stop-on-fail --one-at-a-time")->check.no_skips);
+    assert_string_equal(parsed("exercise --replay Results/A.repro")->exercise.replay, "Results/A.repro");
+    assert_string_equal(parsed("record --load 1-3 --raw-samples")->record.load, "1-3");
+    assert_string_equal(parsed("info --label 'Rack 4, B0'")->label, "Rack 4, B0");
+
+    const struct msr_accesses *registers = &parsed("msr IbsOpCtl 0xC0010015=0xFFFFFFFFFFFFFFFF")->registers;
+    assert_int_equal(registers->count, 2);
+    assert_int_equal(registers->items[0].address, 0xC0011033);
+    assert_false(registers->items[0].write);
+    assert_int_equal(registers->items[1].value, UINT64_MAX);
+    assert_int_equal(parsed("check --msr 0x10=1 --msr=ibs_ctl=2")->registers.items[1].address, 0xC001103A);
+}
+
+TEST(checks_cover_every_enabled_cpu_unless_told_otherwise)
+{
+    struct board_cpu cpus[] = {{.enabled = true}, {.enabled = true}, {.enabled = false}, {.enabled = true}};
+    struct board board = {.cpus = cpus, .cpu_count = COUNT_OF(cpus), .boot_cpu = 1};
+    assert_int_equal(command_cpus(parsed(""), COMMAND_CHECK, &board).words[0], 0xB);
+    assert_int_equal(command_cpus(parsed(""), COMMAND_RECORD, &board).words[0], 0x2);
+    assert_int_equal(command_cpus(parsed("exercise"), COMMAND_EXERCISE, &board).words[0], 0xB);
+    assert_int_equal(command_cpus(parsed("msr 16"), COMMAND_MSR, &board).words[0], 0x2);
+    assert_int_equal(command_cpus(parsed("check -C 2-3"), COMMAND_CHECK, &board).words[0], 0xC);
+}
+
 static void expect_periods(const char *line, uint32_t op, uint32_t fetch)
 {
     const struct ibs_event *events = parsed(line)->record.events;
@@ -103,12 +137,33 @@ TEST(the_common_period_is_for_events_without_their_own)
 TEST(a_mistake_names_the_word_and_what_is_allowed)
 {
     static const char *const mistakes[][2] = {
-        {"recrod", "unknown command 'recrod'; did you mean 'record'? Allowed: info, record, check, bench, list, help"},
+        {"recrod",
+         "unknown command 'recrod'; did you mean 'record'? Allowed: info, record, check, exercise, bench, msr"},
         {"check --onyl mem", "unknown option '--onyl'; did you mean '--only'? Allowed: -C, -a, --only"},
         {"record -outptu x", "unknown option '-outptu'; did you mean '--output'?"},
         {"record -z", "unknown option '-z'. Allowed: -e, -c, -n"},
-        {"check -n 5", "'-n' is an option of record, not of check"},
-        {"-C all", "'-C' is an option of info, record, check, bench, not of the default run"},
+        {"check -n 5", "'-n' is an option of record, exercise, not of check"},
+        {"--for 1h", "'--for' is an option of check, exercise, not of the default run"},
+        {"check --for 90", "as in 90s, 15m or 8h, not '90'"},
+        {"check --for 0s", "from 1s to 1000h"},
+        {"check --for 60001m", "from 1s to 1000h"},
+        {"check --for h", "not 'h'"},
+        {"check --for 1h --repeat 2", "either --repeat or --for"},
+        {"exercise -n 5 --for 1h", "either -n or --for"},
+        {"exercise --replay a --from 3", "either --from or --replay"},
+        {"exercise --replay fs0:a", "root of the boot volume"},
+        {"--seed rand", "or 'random', not 'rand'"},
+        {"record -e ibs_op// -F 1000", "Give the period with -c"},
+        {"record --freq=max", "Give the period with -c"},
+        {"record --load 3-1", "bad CPU list"},
+        {"msr", "msr needs a register"},
+        {"msr c0011033", "Allowed: a 32-bit number such as 0xc0011033, IBS_FETCH_CTL"},
+        {"msr 0x100000000", "unknown register"},
+        {"msr ibs_op_clt", "did you mean 'IBS_OP_CTL'?"},
+        {"msr 0x10=", "a register's value"},
+        {"msr 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17", "the limit is 16"},
+        {"check --msr 0x10", "ADDRESS=VALUE"},
+        {"info --label ''", "1 to 64 characters"},
         {"info stream", "unexpected word 'stream'"},
         {"check mem", "--only IDS"},
         {"check --only nonsense", "nonsense"},
@@ -132,7 +187,7 @@ TEST(a_mistake_names_the_word_and_what_is_allowed)
         {"check --repeat 0", "--repeat must be a number from 1"},
         {"info --require strmts", "unknown capability 'strmts'; did you mean 'strmst'?"},
         {"info --require nonsense", "dtlb_pgsize"},
-        {"list --require strmst", "is an option of info, record, check, bench, not of list"},
+        {"list --require strmst", "is an option of info, record, check, exercise, bench, msr, not of list"},
         {"--then off", "unknown --then action 'off'. Allowed: wait, return, reboot, poweroff"},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
@@ -179,18 +234,18 @@ TEST(a_cpu_list_selects_among_1024_cpus)
                          cpu == 2 || cpu == 8 || cpu == 9 || cpu >= 1020);
     }
     struct outcome outcome = {0};
-    assert_true(cpu_list_fits(NULL, &board, &outcome) && cpu_list_fits("all", &board, &outcome));
-    assert_true(cpu_list_fits("0-1023", &board, &outcome));
-    assert_false(cpu_list_fits("0,1000-1024", &board, &outcome));
+    assert_true(cpu_list_on_board(NULL, "-C", &board, &outcome) && cpu_list_on_board("all", "-C", &board, &outcome));
+    assert_true(cpu_list_on_board("0-1023", "-C", &board, &outcome));
+    assert_false(cpu_list_on_board("0,1000-1024", "-C", &board, &outcome));
     expect_outcome(&outcome, VERDICT_ERROR, "CPU 1024, but this board has only CPUs 0 to 1023");
-    assert_false(cpu_list_fits("4294967296", &board, &outcome));
+    assert_false(cpu_list_on_board("4294967296", "-C", &board, &outcome));
 }
 
 TEST(help_fits_the_screen_and_names_the_options)
 {
     help_print(transcript_begin());
-    /* The begin, format, command, result and verdict lines and a prompt take the other six rows. */
-    assert_in_range(expect_narrow_lines(transcript()), 1, 19);
+    /* The format, saved, command, result, sum and verdict lines and a prompt take the other rows. */
+    assert_in_range(expect_narrow_lines(transcript()), 1, 18);
     for (enum option_id id = 0; id < OPTION_HELP; id++) {
         expect_contains(transcript(), options[id].name);
     }
@@ -203,6 +258,8 @@ int main(void)
         cmocka_unit_test(the_defaults_sample_ops_of_stream),
         cmocka_unit_test(every_spelling_of_an_option_reads_alike),
         cmocka_unit_test(each_remaining_option_sets_its_field),
+        cmocka_unit_test(long_runs_and_bench_tools_have_their_options),
+        cmocka_unit_test(checks_cover_every_enabled_cpu_unless_told_otherwise),
         cmocka_unit_test(the_common_period_is_for_events_without_their_own),
         cmocka_unit_test(a_mistake_names_the_word_and_what_is_allowed),
         cmocka_unit_test(a_path_must_suit_fat),

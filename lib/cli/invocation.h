@@ -1,0 +1,22 @@
+/* What every command is given, and what it hands back. Each is one function: void NAME_run(struct invocation *). */
+#pragma once
+
+#include "lib/cli/command.h"
+#include "lib/report/identity.h"
+#include "lib/report/overview.h"
+
+#define RESULT_DETAIL_SIZE 56
+
+struct invocation {
+    const struct machine *machine;
+    const struct identity *identity;
+    const struct command *command; /* `--seed random` has been drawn; its kind is COMMAND_DEFAULT within that run */
+    struct cpu_set cpus;           /* those of -C, or the command's default */
+    struct overview *overview;
+    const struct out *out;
+
+    /* The rest begins as zero. */
+    struct outcome outcome;
+    char detail[RESULT_DETAIL_SIZE]; /* ends the `result:` line, as in "3 of 4 CPUs" */
+    uint64_t streaming_stores;       /* that `record` kept, for the default run's summary */
+};

@@ -1,0 +1,213 @@
+#include "lib/commands/commands.h"
+
+#include "lib/base/random.h"
+#include "lib/check/check.h"
+#include "lib/cli/cpu_list.h"
+#include "lib/cli/help.h"
+#include "lib/commands/bench.h"
+#include "lib/commands/info.h"
+#include "lib/commands/record/outputs.h"
+#include "lib/commands/record/summary.h"
+
+/* OLD */
+static void note_cpus(struct invocation *run, struct survey survey)
+{
+    if (survey.asked) {
+        text_format(run->detail, sizeof run->detail, "%u of %u CPUs", survey.passed, survey.asked);
+    }
+}
+
+/* OLD */
+static void old_info(struct invocation *run)
+{
+    note_cpus(run, info_run(run->machine, run->command, run->out, &run->outcome));
+}
+
+/* OLD */
+static void old_bench(struct invocation *run)
+{
+    note_cpus(run, bench_run(run->machine, run->command, run->out, &run->outcome));
+}
+
+static void run_check(struct invocation *run)
+{
+    struct check_totals totals = check_run(run->machine, run->command, run->out, &run->outcome);
+    text_format(run->detail, sizeof run->detail, "%u passed, %u failed, %u skipped", totals.passed + totals.warned,
+                totals.failed, totals.skipped);
+    if (totals.waived) {
+        text_append(run->detail, sizeof run->detail, ", %u waived", totals.waived);
+    }
+}
+
+static void run_list(struct invocation *run)
+{
+    check_list(run->out);
+    workload_list(run->out);
+    event_list(run->out);
+}
+
+static void run_help(struct invocation *run)
+{
+    help_print(run->out);
+}
+
+enum need {
+    NEEDS_NOTHING,
+    NEEDS_MACHINE,
+    NEEDS_IBS
+};
+
+static const struct {
+    void (*run)(struct invocation *run);
+    enum need need;
+} handlers[COMMAND_COUNT] = {
+    [COMMAND_DEFAULT] = {NULL, NEEDS_MACHINE},
+    [COMMAND_INFO] = {old_info, NEEDS_MACHINE},
+    [COMMAND_RECORD] = {record_with_outputs, NEEDS_IBS},
+    [COMMAND_CHECK] = {run_check, NEEDS_IBS},
+    [COMMAND_EXERCISE] = {NULL, NEEDS_IBS},
+    [COMMAND_BENCH] = {old_bench, NEEDS_IBS},
+    [COMMAND_MSR] = {NULL, NEEDS_MACHINE},
+    [COMMAND_LIST] = {run_list, NEEDS_NOTHING},
+    [COMMAND_HELP] = {run_help, NEEDS_NOTHING},
+};
+
+bool commands_need_machine(const struct script *script)
+{
+    bool needed = false;
+    for (size_t i = 0; i < script->count; i++) {
+        needed |= handlers[script->commands[i].kind].need != NEEDS_NOTHING;
+    }
+    return needed;
+}
+
+static void check_requirements(struct invocation *run)
+{
+    uint32_t missing = run->command->require & ~run->machine->ibs.caps;
+    if (missing) {
+        char names[CAPS_TEXT_SIZE];
+        outcome_set(&run->outcome, VERDICT_FAIL, "--require: this CPU lacks %s", caps_format(missing, names));
+    }
+}
+
+static void run_on_machine(struct session *session, struct invocation *run, enum command_kind kind)
+{
+    const struct command *command = run->command;
+    if (kind == command->kind || kind == COMMAND_INFO) {
+        check_requirements(run);
+    }
+    bool has_ibs = kind == COMMAND_MSR || identity_has_ibs(run->identity, &run->machine->ibs, &run->outcome);
+    if (!has_ibs && handlers[kind].need == NEEDS_IBS) {
+        return;
+    }
+    run->cpus = command_cpus(command, kind, &run->machine->board);
+    bool traced = command->trace && session->set_trace;
+    if (!handlers[kind].run) { /* OLD */
+        outcome_set(&run->outcome, VERDICT_ERROR, "this build cannot run %s", command_name(kind));
+    } else if (!traced || session->set_trace(true, &run->outcome)) {
+        handlers[kind].run(run);
+    }
+    if (traced) {
+        session->set_trace(false, &run->outcome);
+    }
+}
+
+/* One command, or one of the three that the default run consists of. */
+static struct invocation run_one(struct session *session, const struct command *command, enum command_kind kind)
+{
+    struct invocation run = {
+        .machine = session->machine,
+        .identity = session->identity,
+        .command = command,
+        .overview = &session->overview,
+        .out = session->out,
+    };
+    out_wrapped(run.out, "command: ", kind == command->kind ? command->text : command_name(kind));
+    if (command->random_seed && kind != COMMAND_INFO) {
+        out_printf(run.out, "seed: %lu\n", command->seed);
+    }
+    if (handlers[kind].need == NEEDS_NOTHING) {
+        handlers[kind].run(&run);
+    } else {
+        run_on_machine(session, &run, kind);
+    }
+    out_printf(run.out, "result: %s %s%s%s\n", command_name(kind), verdict_name(run.outcome.verdict),
+               *run.detail ? " " : "", run.detail);
+    outcome_merge(&session->outcome, &run.outcome);
+    return run;
+}
+
+static void print_summary(const struct invocation *record, const struct invocation *check)
+{
+    const struct ibs_cpu *cpu = &record->machine->ibs;
+    out_printf(record->out, "summary: %s, caps 0x%x: %lu streaming stores, %s\n", generation_name(cpu->generation),
+               cpu->caps, record->streaming_stores, streaming_told_by(cpu));
+    out_printf(record->out, "summary: record %s, check %s\n", verdict_name(record->outcome.verdict),
+               verdict_name(check->outcome.verdict));
+}
+
+static void print_cause(const struct invocation *run)
+{
+    out_wrapped(run->out, "cause: ", run->outcome.cause);
+}
+
+static void run_default(struct session *session, const struct command *command)
+{
+    struct invocation info = run_one(session, command, COMMAND_INFO);
+    if (!session->machine->ibs.caps) {
+        return;
+    }
+    print_cause(&info);
+    struct invocation record = run_one(session, command, COMMAND_RECORD);
+    print_cause(&record);
+    if (still_wanted(session->machine, &session->outcome)) {
+        struct invocation check = run_one(session, command, COMMAND_CHECK);
+        print_summary(&record, &check);
+    }
+}
+
+static bool cpus_exist(const struct script *script, const struct board *board, struct outcome *outcome)
+{
+    for (const struct command *command = script->commands; command < script->commands + script->count; command++) {
+        struct outcome fit = {0};
+        if (!cpu_list_on_board(command->cpus, "-C", board, &fit) ||
+            !cpu_list_on_board(command->record.load, "--load", board, &fit)) {
+            return command->line
+                       ? outcome_set(outcome, fit.verdict, "ibsprobe.cfg line %u: %s", command->line, fit.cause)
+                       : outcome_set(outcome, fit.verdict, "%s", fit.cause);
+        }
+    }
+    return true;
+}
+
+/* The time since reset differs from boot to boot. 32 bits are enough, and are easier to type again. */
+static uint64_t draw_seed(const struct machine *machine)
+{
+    uint64_t state = machine->ticks();
+    return (uint32_t)random_next(&state);
+}
+
+void commands_run(const struct script *script, struct session *session)
+{
+    if (!cpus_exist(script, &session->machine->board, &session->outcome)) {
+        return;
+    }
+    for (size_t i = 0; i < script->count; i++) {
+        struct command command = script->commands[i];
+        if (handlers[command.kind].need != NEEDS_NOTHING && !still_wanted(session->machine, &session->outcome)) {
+            return;
+        }
+        if (command.random_seed) {
+            command.seed = draw_seed(session->machine);
+        }
+        if (command.kind == COMMAND_DEFAULT) {
+            run_default(session, &command);
+            continue;
+        }
+        struct invocation run = run_one(session, &command, command.kind);
+        /* A single command's cause comes with the verdict. */
+        if (script->count > 1) {
+            print_cause(&run);
+        }
+    }
+}

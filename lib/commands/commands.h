@@ -1,0 +1,24 @@
+/* Runs the commands of one start, each between its `command:` and `result:` lines. */
+#pragma once
+
+#include "lib/cli/invocation.h"
+#include "lib/cli/script.h"
+
+/* One start of the probe. */
+struct session {
+    const struct machine *machine; /* need not be open unless commands_need_machine says so */
+    const struct identity *identity;
+    const struct out *out;
+    bool (*set_trace)(bool on, struct outcome *outcome); /* for --trace; may be NULL */
+
+    /* The rest begins as zero. */
+    struct overview overview;
+    struct outcome outcome;
+    bool used_msr_option; /* a command ran with a register set by --msr */
+};
+
+/* Whether any command needs more than the console. */
+bool commands_need_machine(const struct script *script);
+
+/* All run, unless one names a CPU that the board lacks (then none does) or Esc is pressed. */
+void commands_run(const struct script *script, struct session *session);
