@@ -5,7 +5,7 @@
 setup: ## install the missing packages that building, running and testing need
 	@.ci/setup .ci/packages
 
-setup-dev: ## the same, and those for lint, fuzzing, benchmarks and test-linux
+setup-dev: ## the same, and those for lint, fuzzing, benchmarks, test-linux and test-distros
 	@.ci/setup .ci/packages .ci/packages-dev
 
 # In `make -j setup run`, nothing may start before the packages are there.
@@ -18,7 +18,7 @@ C_HEADERS := $(call find,lib arch efi host tests,%.h)
 SCRIPTS    = $(shell grep -rlE '^.(!/.*sh$$| shellcheck shell=)' .ci efi host tests)
 
 # A source is analysed with the flags of the place where it runs.
-FIRMWARE_SOURCES := $(filter lib/% arch/% efi/% tests/model/% tests/qemu/% tests/soak/%,$(C_SOURCES))
+FIRMWARE_SOURCES := $(filter lib/% arch/% efi/% tests/model/% tests/qemu/% tests/paging/%,$(C_SOURCES))
 tidy_flags = $(if $(filter $1,$(FIRMWARE_SOURCES)),$(EFI_CFLAGS),$(HOST_CFLAGS))
 
 format: ## rewrite the C sources as .clang-format says

@@ -1,7 +1,8 @@
 # The tests. docs/testing.md describes each kind.
 
-include tests/unit/build.mk tests/fuzz/build.mk tests/qemu/build.mk tests/stack/build.mk
-include $(wildcard tests/model/build.mk tests/linux/build.mk tests/check/build.mk tests/soak/build.mk tests/bench/*.mk)
+# These come first, since other fragments use their variables.
+FIRST_FRAGMENTS := $(patsubst %,tests/%/build.mk,unit fuzz qemu stack model linux check)
+include $(FIRST_FRAGMENTS) $(filter-out $(FIRST_FRAGMENTS),$(sort $(wildcard tests/*/build.mk tests/bench/*.mk)))
 
 .PHONY: test test-unit test-host test-qemu bench
 

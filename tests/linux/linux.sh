@@ -9,7 +9,7 @@ PERF_IBS_LINE=$'^(ibs_[a-z0-9_]+|Ibs[A-Za-z]+|ic_ibs_ext_ctl):\t'
 
 # The HPET is the model's. The rest saves time, or quiets alarms that a CPU of 16 MIPS would set off.
 KERNEL_OPTIONS='initrd=initrd console=ttyS0 quiet oops=panic panic=-1 nohpet tsc=reliable nowatchdog mitigations=off'
-KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0 rodata=off'
+KERNEL_OPTIONS+=' cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0 rodata=off no5lvl'
 KERNEL_OPTIONS+=' initcall_blacklist=trace_eval_init,init_kprobe_trace,load_system_certificate_list,tracer_init_tracefs'
 KERNEL_OPTIONS+=' noxsave' # or Linux and libc would use more of AVX-512 than the model has
 
