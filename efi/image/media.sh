@@ -8,11 +8,12 @@ export SOURCE_DATE_EPOCH=946684800 TZ=UTC # everything is dated 2000-01-01
 probe=$1 output=$2 configuration=${3:-}
 
 SECTORS_PER_MIB=2048
-USB_VOLUME_MIB=64
+USB_VOLUME_MIB=256 # 1,000 samples from each of 1,024 threads take 157
+CLUSTER_SECTORS=4  # keeps the FAT, which firmware may read whole, at half a MiB
 ISO_VOLUME_MIB=4
 DISK_GUID=1b5b0be0-7a31-4c0e-9d52-6f1c8e4a0001
 PARTITION_GUID=1b5b0be0-7a31-4c0e-9d52-6f1c8e4a0002
-# Firmware boots any FAT partition of a removable disk. Desktops hide an EFI system partition, and the results with it.
+# Desktops hide an EFI system partition, and the results with it. docs/install.md helps with firmware that wants one.
 BASIC_DATA=0700
 
 if [ -n "$configuration" ] && [ ! -f "$configuration" ]; then
@@ -36,7 +37,7 @@ make_volume() {
 }
 
 usb_image() {
-    make_volume $USB_VOLUME_MIB -F 32 -h $SECTORS_PER_MIB
+    make_volume $USB_VOLUME_MIB -F 32 -s $CLUSTER_SECTORS -h $SECTORS_PER_MIB
     truncate --size $((USB_VOLUME_MIB + 2))M "$output" # a MiB at each end for the partition tables
     sgdisk --disk-guid=$DISK_GUID --new=1:$SECTORS_PER_MIB:+${USB_VOLUME_MIB}M --typecode=1:$BASIC_DATA \
         --partition-guid=1:$PARTITION_GUID --change-name=1:ibsprobe "$output" >/dev/null

@@ -32,6 +32,17 @@ holds_the_probe() {
     mtype -i "$image@@1M" "::$1" | cmp - "$pe"
 }
 
+# The first-boot file of the manual on 1,024 threads: the samples of its `record -C all` lines, and the rest.
+has_room() {
+    local threads=1024 rest=$((32 << 20)) samples bytes free
+    samples=$(sed -En 's/^record .*-C all.* -n ([0-9]+).*/\1/p' docs/first-boot.md | awk '{ n += $1 } END { print n }')
+    [[ $samples ]] || fail "docs/first-boot.md has no line 'record -C all -n N'" || return
+    "$BUILD/random_capture" "$scratch/thread.data" 0xb50f00 0xffbff "$samples" op || return
+    bytes=$(($(stat --format %s "$scratch/thread.data") * threads + rest))
+    free=$(mdir -i "$image@@1M" :: | sed -n 's/ bytes free//p' | tr -d ' ')
+    ((bytes <= free)) || fail "it needs $bytes bytes, and $free are free"
+}
+
 check "it is a UEFI application" has "$scratch/headers" '^Subsystem.*EFI application'
 check "its section alignment is 4 KiB" has "$scratch/headers" '^SectionAlignment\s+0*1000$'
 check "every section starts on a page" sections_start_on_pages
@@ -46,6 +57,8 @@ check "and a sound FAT volume" volume_is_sound
 check "with the probe where firmware looks" holds_the_probe EFI/BOOT/BOOTX64.EFI
 check "and in the root, for the shell" holds_the_probe ibsprobe.efi
 check "and an empty results folder" has <(mdir -/ -b -i "$image@@1M" :: | grep results | xargs) '^::/results/$'
+check "and room for a first boot on 1,024 threads" has_room
+check "which takes no room here" test "$(du --block-size=1M "$image" | cut -f 1)" -le 16
 
 # refuses_to_convert ERE SOURCE: links the nasm SOURCE as the probe is linked.
 refuses_to_convert() {

@@ -52,8 +52,12 @@ check "it refuses what is no certificate" refuses_to_sign 'not an X.509' KEY="$s
 check "it takes a certificate as DER" make_media sign KEY="$scratch/db.key" CERT="$scratch/db.cer"
 check "and as PEM" make_media sign KEY="$scratch/db.key" CERT=$TEST_KEY.pem
 
+# The manual's remedy for firmware that wants an EFI system partition, on a stick that is larger than the image.
+truncate --size 1G "$probe-signed.img"
+check "the partition can be given the EFI type" /usr/sbin/sgdisk --typecode=1:ef00 "$probe-signed.img"
 secure_boot "$scratch/signed.log" --disk "$probe-signed.img"
-check "under Secure Boot the signed image runs" well_formed "$scratch/signed.log" UNSUPPORTED
+check "under Secure Boot the signed image runs from it" well_formed "$scratch/signed.log" UNSUPPORTED
+check "and saves its log there" has <(on_disk "$probe-signed.img" mtype ::results/0001.log) '^ibsprobe: begin'
 new_disk "$scratch/unsigned.img"
 secure_boot "$scratch/unsigned.log" --disk "$scratch/unsigned.img"
 check "and the unsigned one is refused" was_denied "$scratch/unsigned.log"
