@@ -14,5 +14,5 @@ kernel add_chain, ISA_NONE
     plain dec ITERATIONS
     branch 0, .loop, jnz .loop
     loop_end
-    leave_kernel
+    returns
 end_kernel

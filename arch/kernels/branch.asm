@@ -19,12 +19,12 @@ kernel branch_mix, ISA_NONE
     branch 0, .joined, jmp .joined
 .joined:
     plain test ITERATIONS, ITERATIONS
-    branch 0, .astray, jz .astray                   ; never
-    site INSN_BRANCH | INSN_STORE, POINTER_BYTES, .callee, call .callee
-    branch 0, .landing, jmp r8
+    branch INSN_NEVER_TAKEN, .astray, jz .astray
+    calls 0, .callee, call .callee
+    branch INSN_INDIRECT, .landing, jmp r8
 .resume:
     next_iteration
-    leave_kernel
+    returns
 
     ; As long as the other arm, so that every iteration has the same number of instructions.
 .tails:
@@ -34,10 +34,10 @@ kernel branch_mix, ISA_NONE
     %assign outside_first insn_count
 .callee:
     plain add rax, CALL_STEP
-    leave_kernel
+    returns
 .landing:
     plain test ITERATIONS, ITERATIONS
-    branch 0, .resume, jnz .resume                  ; always
+    branch INSN_ALWAYS_TAKEN, .resume, jnz .resume
     %assign loop_ops loop_ops + insn_count - outside_first
 
 .astray:

@@ -1,27 +1,51 @@
 ; What the kernels of the checks share. They never move BASE, so every address is known beforehand.
-
 %include "arch/kernels/kernel.inc"
 
 ; Marked instructions in one iteration: enough to draw most samples, few enough that a line stays recently used.
 %assign UNROLL 8
 
-%assign MARKED_LOAD  INSN_MARKED | INSN_LOAD
-%assign MARKED_STORE INSN_MARKED | INSN_STORE
+%assign MARKED_LOAD      INSN_MARKED | INSN_LOAD
+%assign MARKED_STORE     INSN_MARKED | INSN_STORE
+%assign MARKED_STREAMING MARKED_STORE | INSN_STREAMING
+
+%assign PAGE_BYTES 4096
 
 ; An odd multiplier that spreads every bit of a number over the high ones.
 %assign SCRAMBLER 0x9E3779B97F4A7C15
 
-; The address of a kernel's n-th marked access: aligned, in a line of its own, and with varied low bits.
-%define SLOT(n, width) BASE + (n) * (CACHE_LINE_BYTES + (width))
+; The address that `goes_to ADDRESS_FIXED` has just named, so that the code and its table cannot disagree.
+%define HERE BASE + displacement
+
+; at_offset OFFSET, FLAGS, WIDTH, INSTRUCTION: it accesses [HERE].
+%macro at_offset 4+
+    goes_to ADDRESS_FIXED, %1
+    access %2, %3, %4
+%endmacro
+
+; at_slot FLAGS, WIDTH, INSTRUCTION: likewise, at an address of its own: aligned, in a new line, with varied low bits.
+%assign slot 0
+%assign SLOTS 61
+%macro at_slot 3+
+    %assign slot (slot + 1) % SLOTS
+    %assign slot_offset slot * CACHE_LINE_BYTES + slot * 7 * (%2) % CACHE_LINE_BYTES
+    at_offset slot_offset, %1, %2, %3
+%endmacro
 
 %macro marked 1+
     access INSN_MARKED, 0, %1
 %endmacro
 
-; unreached FLAGS, INSTRUCTION: it lies in the loop, and every path goes round it.
-%macro unreached 2+
-    access %1, 0, %2
+; unreached INSTRUCTION: it lies in the loop, and every path goes round it.
+%macro unreached 1+
+    access INSN_UNREACHED, 0, %1
     %assign loop_first loop_first + 1
+%endmacro
+
+; leap FLAGS, MNEMONIC: a branch that is always taken, over an instruction that would fault.
+%macro leap 2
+    branch  INSN_ALWAYS_TAKEN | (%1), %%over, %2 %%over
+    unreached ud2
+%%over:
 %endmacro
 
 ; Ends the loop and the kernel. A core may fuse this pair into one op, so no check is about either.
@@ -29,19 +53,16 @@
     plain   dec ITERATIONS
     branch  0, .loop, jnz .loop
     loop_end
-    leave_kernel
+    returns
 end_kernel
 %endmacro
 
-; repeated NAME, ISA, FLAGS, WIDTH, INSTRUCTION: a whole kernel of one marked instruction, which may use `slot`.
+; repeated NAME, ISA, FLAGS, WIDTH, INSTRUCTION: a whole kernel of one marked access to [HERE].
 %macro repeated 5+
 kernel %1, %2
     loop_begin
-    %assign slot 0
     %rep UNROLL
-        access INSN_MARKED | (%3), %4, %5
-        %assign slot slot + 1
+        at_slot INSN_MARKED | (%3), %4, %5
     %endrep
-    %undef slot                         ; or the next kernel's argument would be expanded with this value
     loop_and_leave
 %endmacro

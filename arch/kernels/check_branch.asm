@@ -1,13 +1,5 @@
 ; Kernels for the checks of branches. Where they set the carry flag first, it stays set: DEC leaves it alone.
-
 %include "arch/kernels/check.inc"
-
-; leap FLAGS, MNEMONIC: a branch that is always taken, over an instruction that would fault.
-%macro leap 2
-    branch  %1, %%over, %2 %%over
-    unreached 0, ud2
-%%over:
-%endmacro
 
 kernel check_taken, ISA_NONE
     plain   stc
@@ -24,7 +16,23 @@ kernel check_not_taken, ISA_NONE
     loop_begin
     leap    0, jmp
     %rep UNROLL
-        branch INSN_MARKED, .loop, jnc .loop
+        branch INSN_MARKED | INSN_NEVER_TAKEN, .loop, jnc .loop
+    %endrep
+    loop_and_leave
+
+; Direct jumps, forward and back in turn.
+kernel check_jumps, ISA_NONE
+    loop_begin
+    %assign turn 0
+    %rep UNROLL / 2
+        branch INSN_MARKED, .turn%[turn], jmp .turn%[turn]
+.back%[turn]:
+        branch INSN_MARKED, .on%[turn], jmp .on%[turn]
+.turn%[turn]:
+        branch INSN_MARKED, .back%[turn], jmp .back%[turn]
+        unreached ud2
+.on%[turn]:
+        %assign turn turn + 1
     %endrep
     loop_and_leave
 
@@ -33,24 +41,31 @@ kernel check_calls, ISA_NONE
     plain   lea r8, [.routine]
     plain   lea r9, [.landing]
     loop_begin
-    branch  INSN_MARKED | INSN_STORE, .routine, call .routine
-    branch  INSN_MARKED | INSN_STORE, .routine, call r8
-    branch  INSN_MARKED, .landing, jmp r9
+    calls   INSN_MARKED, .routine, call .routine
+    calls   INSN_MARKED | INSN_INDIRECT, .routine, call r8
+    branch  INSN_MARKED | INSN_INDIRECT, .landing, jmp r9
 .routine:
-    access  INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
+    returns
     %assign loop_first loop_first - 1   ; it runs twice
 .landing:
     loop_and_leave
 
+; Each routine has one caller, so that each return has a known target.
 kernel check_returns, ISA_NONE
     loop_begin
+    %assign routine 0
     %rep UNROLL / 2
-        branch INSN_STORE, .routine, call .routine
+        calls 0, .routine%[routine], call .routine%[routine]
+.after%[routine]:
+        %assign routine routine + 1
     %endrep
     branch  0, .done, jmp .done
-.routine:
-    access  INSN_MARKED | INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
-    %assign loop_first loop_first - (UNROLL / 2 - 1) ; it runs once for each call
+    %assign routine 0
+    %rep UNROLL / 2
+.routine%[routine]:
+        returns INSN_MARKED, .after%[routine] - kernel_name
+        %assign routine routine + 1
+    %endrep
 .done:
     loop_and_leave
 
@@ -71,23 +86,32 @@ kernel check_random, ISA_NONE
     %endrep
     loop_and_leave
 
-; The marked instructions never run. The return is always predicted to go to the first of them, because its address
-; on the stack was replaced.
+; The return is always predicted to go to code that never runs, because its address on the stack was replaced.
 kernel check_wrong_path, ISA_NONE
     plain   lea r8, [.resume]
     plain   stc
     loop_begin
-    branch  INSN_STORE, .redirect, call .redirect
+    calls   0, .redirect, call .redirect
     %rep UNROLL
-        unreached INSN_MARKED, not r9
+        unreached not r9
     %endrep
-    unreached INSN_MARKED, ud2
+    unreached ud2
 .redirect:
+    goes_to ADDRESS_STACK
     access  INSN_STORE, POINTER_BYTES, mov [rsp], r8
-    access  INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
-    unreached INSN_MARKED, ud2
+    returns 0, .resume - kernel_name
+    unreached ud2
 .resume:
-    branch  0, .done, jc .done
-    unreached INSN_MARKED, not r9
+    branch  INSN_ALWAYS_TAKEN, .done, jc .done
+    unreached not r9
 .done:
+    loop_and_leave
+
+; Each compare and the branch after it may become one op.
+kernel check_fusable, ISA_NONE
+    loop_begin
+    %rep UNROLL / 2
+        marked  cmp ITERATIONS, 0
+        branch  INSN_MARKED | INSN_NEVER_TAKEN, .loop, je .loop
+    %endrep
     loop_and_leave

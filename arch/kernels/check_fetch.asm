@@ -1,31 +1,56 @@
 ; Kernels for the checks of the fetch unit.
-
 %include "arch/kernels/check.inc"
 
 %assign FILLER_BYTES 10
 %assign COLD_LINES   4
+%assign FAR_JUMPS    7
 
-; With the two instructions that end the loop, a prime number.
-%assign FAR_JUMPS 9
+; Zen 4's loop buffer runs a short loop without fetching it, but takes no loop with a call.
+%macro call_and_leave 0
+    calls   0, .routine, call .routine
+.after:
+    plain   dec ITERATIONS
+    branch  0, .loop, jnz .loop
+    loop_end
+    %assign loop_ops loop_ops + 1
+    returns
+.routine:
+    returns 0, .after - kernel_name
+end_kernel
+%endmacro
 
 ; jumps COUNT, BYTES: jumps to .line0, .line1 and so on, each over at least BYTES of code that never runs.
+; The targets are odd and even, so that the low bits of the fetch addresses vary.
 %macro jumps 2
     %assign line 0
     %rep %1
         branch INSN_MARKED, .line%[line], jmp .line%[line]
         %rep (%2) / FILLER_BYTES + 1
-            unreached 0, mov rax, SCRAMBLER
+            unreached mov rax, SCRAMBLER
+        %endrep
+        %rep line
+            unreached not r9
         %endrep
 .line%[line]:
         %assign line line + 1
     %endrep
 %endmacro
 
+; A steady loop of a few lines.
+kernel check_fetches, ISA_NONE
+    loop_begin
+    %rep UNROLL
+        marked add r8, VALUE
+        marked lea r9, [r9 + 0x1234]
+        marked xor r11d, 0x12345678
+    %endrep
+    call_and_leave
+
 ; Each fetch is of another line.
 kernel check_far_jumps, ISA_NONE
     loop_begin
     jumps   FAR_JUMPS, CACHE_LINE_BYTES
-    loop_and_leave
+    call_and_leave
 
 ; Flushes the lines of its own tail, then jumps through them. The gaps defeat a prefetcher that takes the next line.
 kernel check_cold_code, ISA_NONE
@@ -37,10 +62,11 @@ kernel check_cold_code, ISA_NONE
     %endrep
     access  INSN_OTHER, 0, mfence
     jumps   COLD_LINES, 2 * CACHE_LINE_BYTES
-    loop_and_leave
+    call_and_leave
 
 ; INVLPG serialises, so the fetch after it needs the translation that it has just dropped. Runs in ring 0 alone.
 kernel check_cold_itlb, ISA_NONE
     loop_begin
-    access  INSN_OTHER, 0, invlpg [.loop]
-    loop_and_leave
+    access  INSN_OTHER, 0, invlpg [.next]
+.next:
+    call_and_leave

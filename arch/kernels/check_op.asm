@@ -37,23 +37,6 @@ kernel check_lengths, ISA_NONE
     plain   not rdx                     ; keeps the last of them away from the branch
     loop_and_leave
 
-; Loads, stores, register ops and jumps in turn. Each is one op, and no neighbours can fuse.
-kernel check_mixed, ISA_NONE
-    loop_begin
-    %assign slot 0
-    %rep 3
-        access  MARKED_LOAD, 8, mov rax, [SLOT(slot, 8)]
-        access  MARKED_STORE, 8, mov [SLOT(slot + 1, 8)], VALUE
-        access  MARKED_LOAD, 8, mov r9, [SLOT(slot + 2, 8)]
-        marked  imul r8, VALUE
-        access  MARKED_STORE, 8, mov [SLOT(slot + 3, 8)], VALUE
-        branch  INSN_MARKED, .over%[slot], jmp .over%[slot]
-        unreached 0, ud2
-.over%[slot]:
-        %assign slot slot + 4
-    %endrep
-    loop_and_leave
-
 ; Returns a sum that depends on every step, on four registers, on the carry flag and on memory.
 kernel check_sum, ISA_NONE
     plain   mov rax, VALUE
@@ -64,21 +47,12 @@ kernel check_sum, ISA_NONE
     plain   add r8, rax
     marked  adc r9, r8
     marked  rol r9, 7
-    access  INSN_STORE, 8, mov [BASE], r9
+    at_offset 0, INSN_STORE, 8, mov [HERE], r9
     marked  adc r10, ITERATIONS
     marked  rol r10, 11
-    access  INSN_LOAD, 8, xor rax, [BASE]
+    at_offset 0, INSN_LOAD, 8, xor rax, [HERE]
     plain   add rax, r10
     marked  rol rax, 13
-    loop_and_leave
-
-; Each compare and the branch after it may become one op.
-kernel check_fusable, ISA_NONE
-    loop_begin
-    %rep UNROLL / 2
-        marked  cmp ITERATIONS, 0
-        branch  INSN_MARKED, .loop, je .loop
-    %endrep
     loop_and_leave
 
 ; A string instruction, which most cores run from microcode.
@@ -87,6 +61,18 @@ kernel check_string, ISA_NONE
     loop_begin
     plain   mov rdi, r8
     %rep UNROLL
-        access MARKED_STORE, 8, stosq
+        access MARKED_STORE | INSN_OTHER, 8, stosq
     %endrep
+    loop_and_leave
+
+; Each iteration rewrites an operand of its own. BASE is a writable alias of its first byte.
+kernel check_self_modifying, ISA_NONE
+    loop_begin
+    at_offset .patched + 1 - kernel_name, INSN_STORE, 1, mov [HERE], sil
+    %rep COUNTED_GROUPS * 4
+        marked add r8, VALUE
+        marked add r9, VALUE
+    %endrep
+.patched:
+    marked  mov eax, 0x12345678
     loop_and_leave

@@ -6,12 +6,12 @@
 ;       plain   dec ITERATIONS
 ;       branch  0, .loop, jnz .loop
 ;       loop_end
-;       leave_kernel
+;       returns
 ;   end_kernel
 ;
 ; Kernels follow the System V convention. They never use the stack below RSP, where an NMI would land.
-; They leave XMM6 to XMM15 alone, which the firmware expects back, and read no data from the image: only its code has
-; a high alias.
+; They leave XMM6 to XMM15 alone, which the firmware expects back, and read no data from the image, since they run
+; from other addresses than its own.
 
 default rel
 
@@ -35,6 +35,23 @@ default rel
 %assign INSN_BRANCH          1 << 4
 %assign INSN_OTHER           1 << 5
 %assign INSN_MARKED          1 << 6
+%assign INSN_PREFETCH        1 << 7
+%assign INSN_LOCKED          1 << 8
+%assign INSN_VECTOR          1 << 9
+%assign INSN_CONDITIONAL     1 << 10
+%assign INSN_ALWAYS_TAKEN    1 << 11
+%assign INSN_NEVER_TAKEN     1 << 12
+%assign INSN_INDIRECT        1 << 13
+%assign INSN_RETURN          1 << 14
+%assign INSN_UNREACHED       1 << 16
+
+%assign ADDRESS_UNKNOWN 0
+%assign ADDRESS_FIXED   1
+%assign ADDRESS_WALK    2
+%assign ADDRESS_WITHIN  3
+%assign ADDRESS_STACK   4
+
+%assign TARGET_UNKNOWN 0xFFFFFFFF
 
 %assign CACHE_LINE_BYTES 64
 %assign POINTER_BYTES    8
@@ -59,11 +76,18 @@ section .text
 %1:
 %endmacro
 
-; A site's mnemonic includes these.
+; A mnemonic includes these.
 %define is_prefix(word) (%isidn(word, 'rep') || %isidn(word, 'lock'))
 
-; site FLAGS, WIDTH, TARGET, INSTRUCTION: what the macros below come down to.
-%macro site 4+
+; goes_to RULE, DISPLACEMENT: where the access of the next instruction goes.
+%macro goes_to 1-2 0
+    %assign address_rule %1
+    %xdefine displacement %2
+%endmacro
+goes_to ADDRESS_UNKNOWN
+
+; insn FLAGS, WIDTH, TARGET, INSTRUCTION: what the macros below come down to. It adds the flags that the text tells.
+%macro insn 4+
     %defstr %%text %4
     %assign %%letters 0
     %rep %strlen(%%text)
@@ -72,6 +96,19 @@ section .text
         %endif
         %assign %%letters %%letters + 1
     %endrep
+    %assign %%flags %1
+    %assign %%at 1
+    %rep %strlen(%%text) - 1
+        %if %substr(%%text, %%at, 2) = 'mm' && (%%flags & (INSN_LOAD | INSN_STORE))
+            %assign %%flags %%flags | INSN_VECTOR
+        %endif
+        %assign %%at %%at + 1
+    %endrep
+    %if %substr(%%text, 1, 1) = 'j' && %substr(%%text, 1, 3) != 'jmp'
+        %assign %%flags %%flags | INSN_CONDITIONAL
+    %elif %substr(%%text, 1, 4) = 'lock'
+        %assign %%flags %%flags | INSN_LOCKED
+    %endif
 %%start:
     %4
 %%end:
@@ -80,31 +117,40 @@ section .text
     db %substr(%%text, 1, %%letters), 0
     [section .data.rel.ro]
     dq %%mnemonic
-    dd %%start - kernel_name, %3 - kernel_name
-    dd %1, 0
+    dd %%start - kernel_name, %3, %%flags, displacement
     dw %2
-    db %%end - %%start, 0, 0, 0, 0, 0
+    db %%end - %%start, address_rule, 0
+    align POINTER_BYTES, db 0
     __?SECT?__
     %assign insn_count insn_count + 1
+    goes_to ADDRESS_UNKNOWN
 %endmacro
 
 ; plain INSTRUCTION: registers only.
 %macro plain 1+
-    site 0, 0, kernel_name, %1
+    insn 0, 0, 0, %1
 %endmacro
 
 ; access FLAGS, WIDTH, INSTRUCTION
 %macro access 3+
-    site %1, %2, kernel_name, %3
+    insn %1, %2, 0, %3
 %endmacro
 
 ; branch FLAGS, TARGET, INSTRUCTION
 %macro branch 3+
-    site INSN_BRANCH | (%1), 0, %2, %3
+    insn INSN_BRANCH | (%1), 0, %2 - kernel_name, %3
 %endmacro
 
-%macro leave_kernel 0
-    access INSN_BRANCH | INSN_LOAD, POINTER_BYTES, ret
+; calls FLAGS, TARGET, INSTRUCTION
+%macro calls 3+
+    goes_to ADDRESS_STACK
+    insn INSN_BRANCH | INSN_STORE | (%1), POINTER_BYTES, %2 - kernel_name, %3
+%endmacro
+
+; returns FLAGS, OFFSET: to that offset in the kernel.
+%macro returns 0-2 0, TARGET_UNKNOWN
+    goes_to ADDRESS_STACK
+    insn INSN_BRANCH | INSN_RETURN | INSN_LOAD | (%1), POINTER_BYTES, %2, ret
 %endmacro
 
 ; Defines .loop. The instructions from here to loop_end are one iteration.

@@ -18,7 +18,7 @@ kernel load_sum, ISA_NONE
         walk_group add_from, rax
     %endrep
     next_iteration
-    leave_kernel
+    returns
 end_kernel
 
 ; Each word holds the offset from BASE of the next. Follows 16 links an iteration from offset VALUE; returns the last.
@@ -26,8 +26,9 @@ kernel chase_links, ISA_NONE
     plain mov rax, VALUE
     loop_begin
     %rep ACCESSES_PER_ITERATION
+        goes_to ADDRESS_WITHIN
         access INSN_MARKED | INSN_LOAD, WORD_BYTES, mov rax, [BASE + rax]
     %endrep
     next_iteration
-    leave_kernel
+    returns
 end_kernel

@@ -87,7 +87,7 @@
 ; Weakly ordered stores may still be in a write-combining buffer, so every store kernel ends with a fence.
 %macro fence_and_leave 0
     access INSN_OTHER, 0, sfence
-    leave_kernel
+    returns
 %endmacro
 
 ; two_group_kernel NAME, ISA, KIND, WIDTH, REGISTER, FIRST_FLAGS, FIRST_MNEMONIC, SECOND_FLAGS, SECOND_MNEMONIC

@@ -46,6 +46,7 @@ two_group_kernel mixed_64, ISA_AVX512, avx512, 64, zmm0,  STREAMING, vmovntdq, P
 ; store_and_move REGISTER, FLAGS, WIDTH, INSTRUCTION
 %macro store_and_move 4+
     %rep ACCESSES_PER_ITERATION
+        walk_on
         access %2, %3, %4
         plain add %1, STRIDE
     %endrep

@@ -5,6 +5,7 @@
 /* Where AMD's guides, Linux and AMD's IBS Toolkit disagree on the models, the widest range stands. */
 const struct erratum errata[] = {
     {"420", "the unit must be stopped in two writes", ERRATUM_420, {{0x10, 0x00, 0xFF}}},
+    {"443", "a read-modify-write may show no StOp", ERRATUM_443, {{0x10, 0x00, 0xFF}}},
     {"484", "OP_DATA2 is wrong for write-combining loads", ERRATUM_484, {{0x14, 0x00, 0xFF}}},
     {"717", "DcMabHit without DcMiss; BR_TARGET sometimes wrong", ERRATUM_717, {{0x15, 0x00, 0x0F}}},
     {"718", "OP_DATA3 TLB bits are set but never cleared", ERRATUM_718, {{0x15, 0x00, 0x1F}}},
@@ -13,12 +14,14 @@ const struct erratum errata[] = {
      "the fetch counter reloads only when En rises",
      ERRATUM_FETCH_EDGE,
      {{0x16, 0x00, 0xFF}, {0x17, 0x00, 0xFF}, {0x18, 0x00, 0xFF}}},
+    {"1212", "the retire counters are sometimes wrong", ERRATUM_1212, {{0x17, 0x30, 0x4F}, {0x17, 0x60, 0xFF}}},
     {"1215",
      "an NMI may come with no valid sample",
      ERRATUM_1215,
      {{0x17, 0x30, 0x3F}, {0x17, 0x60, 0x7F}, {0x17, 0x90, 0x9F}}},
     {"1197", "a fetch sample may have address 0", ERRATUM_1197, {{0x19, 0x00, 0x0F}}},
     {"1238", "IcMiss is unreliable", ERRATUM_1238, {{0x19, 0x00, 0x0F}}},
+    {"1285", "the op unit may set Val and raise no NMI", ERRATUM_1285, {{0x19, 0x00, 0x0F}, {0x19, 0x20, 0x5F}}},
     {"1293", "SwPf or DcMissNoMabAlloc spoils L2Miss and OP_DATA2", ERRATUM_1293, {{0x19, 0x00, 0x0F}}},
     {"1347", "L1TlbPgSz has another encoding", ERRATUM_1347, {{0x19, 0x00, 0x0F}}},
     {"1606",

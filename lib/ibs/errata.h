@@ -17,6 +17,9 @@
 #define ERRATUM_1606       (1U << 11)
 #define ERRATUM_OP_JUNK    (1U << 12)
 #define ERRATUM_FETCH_JUNK (1U << 13)
+#define ERRATUM_443        (1U << 14)
+#define ERRATUM_1212       (1U << 15)
+#define ERRATUM_1285       (1U << 16)
 
 #define ERRATUM_RANGES_MAX 5
 

@@ -52,6 +52,14 @@
 #define FETCH_CTL_OC_MISS        BIT(60) /* zen4_ibs_extensions */
 #define FETCH_CTL_L3_MISS        BIT(61) /* zen4_ibs_extensions */
 
+/* L1TlbPgSz, and DcPageSize. */
+enum page_code {
+    PAGE_CODE_4K,
+    PAGE_CODE_2M,
+    PAGE_CODE_1G,
+    PAGE_CODE_COALESCED, /* of 4K pages; documented for fetches alone */
+};
+
 #define FETCH_EXTD_CTL_ITLB_REFILL_LAT BITS(15, 0)
 
 #define OP_CTL_MAX_CNT        BITS(15, 0)
@@ -134,4 +142,5 @@ enum data_source {
 #define FETCH_CTL2_DROP_BIT63_SET   BIT(5)     /* bit63_filter */
 #define FETCH_CTL2_DROP_BIT63_CLEAR BIT(6)     /* bit63_filter */
 
-#define ADDRESS_BIT63 BIT(63)
+#define ADDRESS_BIT63         BIT(63)
+#define PHYSICAL_ADDRESS_BITS BITS(51, 0)

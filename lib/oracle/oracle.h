@@ -1,4 +1,4 @@
-/* The one judge of records: it says whose a record is, and holds it against its instruction. It is a pure function. */
+/* The one judge of records: it says whose a record is, and holds it against its instruction. It touches no hardware. */
 #pragma once
 
 #include "lib/base/symbols.h"
@@ -21,6 +21,7 @@ struct record {
     uint64_t offset;         /* in the program */
     const struct insn *insn; /* the program's instruction there, or of a fused pair the one that it shows; or NULL */
     bool main_op;            /* of an instruction of several ops, the one that makes its access or takes its branch */
+    const struct window *code, *data; /* that it runs from, and that its access goes to; or NULL */
     field_set judged, wrong;
 };
 
@@ -36,13 +37,13 @@ struct oracle {
     struct ibs_cpu ibs;
     const struct image *image;
     uint64_t physical_bits; /* those that every part reports as the page table has them */
-    uint64_t stack;         /* any address near the stack that programs run on */
     bool guest;             /* under a hypervisor, which may hide physical addresses */
 
     /* Of the records at hand. */
     const struct job *job;
     struct ibs_event events[UNIT_COUNT];
     uint64_t controls[UNIT_COUNT];
+    bool filtered[UNIT_COUNT];
     struct op_regs before; /* the last op record, whose fields the next may have left over */
 
     struct mismatch mismatches[FIELD_COUNT]; /* for the fields that are wrong in the last record */

@@ -10,6 +10,9 @@ void barrier_break(struct barrier *barrier)
 
 bool barrier_wait(struct barrier *barrier, const struct cpu_ops *cpu)
 {
+    if (__atomic_load_n(&barrier->broken, __ATOMIC_ACQUIRE)) {
+        return false;
+    }
     unsigned round = __atomic_load_n(&barrier->round, __ATOMIC_ACQUIRE);
     if (__atomic_add_fetch(&barrier->arrived, 1, __ATOMIC_ACQ_REL) == barrier->parties) {
         __atomic_store_n(&barrier->arrived, 0, __ATOMIC_RELAXED);

@@ -43,8 +43,9 @@ struct sampler {
 
     const struct cpu_ops *cpu;
     struct oracle oracle;
-    uint64_t records; /* judged so far */
-    field_set failed; /* has failed here before, and needs no confirming again; the caller may clear it */
+    uint64_t records;  /* judged so far */
+    field_set failed;  /* has failed here before, and needs no confirming again; the caller may clear it */
+    field_set touched; /* has had a wrong record since the last confirmation */
     struct field_result fields[FIELD_COUNT];
     struct sample batch[UNIT_COUNT][SAMPLER_BATCH_RECORDS];
 };

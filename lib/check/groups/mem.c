@@ -14,12 +14,6 @@
 /* A device answers slowly. */
 #define DEVICE_PERIOD 256U
 
-enum page_code {
-    PAGE_CODE_4K,
-    PAGE_CODE_2M,
-    PAGE_CODE_1G
-};
-
 static bool has_late_fields(const struct record *record)
 {
     return cpu_has_late_data3_fields(&record->from->ibs);
