@@ -8,7 +8,8 @@ OUTPUT_FORMAT("elf64-x86-64")
 OUTPUT_ARCH(i386:x86-64)
 ENTRY(_start) /* gnu-efi's startup code: it applies .rela.dyn, then calls efi_main */
 
-PROVIDE(_entry = efi_main); /* from 3.0.16 it calls _entry, which is in the library that the probe does without */
+/* From 3.0.16 that code calls _entry instead. The version in libefi would bring in the library, and constructors. */
+HIDDEN(_entry = efi_main);
 
 PAGE_BYTES = 4096;
 

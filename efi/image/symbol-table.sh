@@ -8,7 +8,7 @@ symbols=$(LC_ALL=C nm --numeric-sort --defined-only "$1")
 echo '#include "lib/base/symbols.h"'
 echo 'const struct symbol image_symbols[] = {'
 echo "$symbols" | awk '
-    $2 !~ /^[tTW]$/ || $3 ~ /^(ImageBase|image_text_start|image_text_end)$/ { next }
+    $2 !~ /^[tTW]$/ || $3 ~ /^(ImageBase|_entry|image_text_start|image_text_end)$/ { next }
     # A piece that the compiler split from a function goes under that name. Any other dot marks a local label.
     { sub(/(\.(part|isra|constprop|cold)\.[0-9]+)*(\.cold)?$/, "", $3) }
     $3 !~ /\./ { printf "    {0x%s, \"%s\"},\n", $1, $3 }'

@@ -62,7 +62,7 @@ check "which takes no room here" test "$(du --block-size=1M "$image" | cut -f 1)
 
 # refuses_to_convert ERE SOURCE: links the nasm SOURCE as the probe is linked.
 refuses_to_convert() {
-    printf 'global _start\n_start: ret\n%b\n' "$2" >"$scratch/bad.asm"
+    printf 'global _start, efi_main\n_start:\nefi_main: ret\n%b\n' "$2" >"$scratch/bad.asm"
     nasm -f elf64 "$scratch/bad.asm" -o "$scratch/bad.o" &&
         ld -shared -z noexecstack --hash-style=gnu -T linker.ld "$scratch/bad.o" -o "$scratch/bad.elf" &&
         exits 1 efi/image/elf-to-pe.sh "$scratch/bad.elf" "$scratch/bad.efi" 2>"$scratch/bad.err" &&
