@@ -30,6 +30,7 @@ static const struct term {
     {FIELD(rand_en), FETCH, CAP_FETCH_SAM, 0, "randomise the low 4 bits of the count"},
     {FIELD(exclude_user), OP | FETCH, CAP_BIT63_FILTER, 0, "drop code addresses with bit 63 clear (or //k)"},
     {FIELD(exclude_kernel), OP | FETCH, CAP_BIT63_FILTER, 0, "drop code addresses with bit 63 set (or //u)"},
+    {FIELD(swfilt), OP | FETCH, 0, 0, "do those two in software, on any CPU"},
 };
 
 static uint32_t term_value(const struct term *term, const struct ibs_event *event)
@@ -49,7 +50,7 @@ static bool term_set(const struct term *term, struct span text, struct ibs_event
     }
     void *field = (char *)event + term->offset;
     if (term->threshold_max) {
-        *(uint32_t *)field = (uint32_t)(value - value % LATENCY_STEP);
+        *(uint32_t *)field = (uint32_t)value;
     } else {
         *(bool *)field = value;
     }
@@ -116,8 +117,39 @@ static bool parse_modifiers(struct span letters, struct ibs_event *event, struct
     return true;
 }
 
-static bool parse_unit(struct span name, struct ibs_event *event, struct outcome *outcome)
+/* perf hands these core events to the op unit if they ask for a precise address. */
+static bool names_core_event(struct span name, struct ibs_event *event)
 {
+    static const uint32_t cycles_code = 0x76;
+    static const uint32_t ops_code = 0xC1;
+    uint64_t code = span_is(name, "cycles") || span_is(name, "cpu-cycles") ? cycles_code : 0;
+    if (span_starts_with(name, "r")) {
+        char number[EVENT_TEXT_SIZE];
+        struct span digits = span_after(name, 1);
+        text_format(number, sizeof number, "%s%.*s", span_starts_with(digits, "0x") ? "" : "0x", SPAN_ARGS(digits));
+        code = span_number(span_of(number), &code) ? code : 0;
+    }
+    *event = (struct ibs_event){.unit = UNIT_OP, .cnt_ctl = code == ops_code};
+    return code == cycles_code || code == ops_code;
+}
+
+static bool has_letter(struct span letters, char letter)
+{
+    while (letters.length && lower_case(*letters.text) != letter) {
+        letters = span_after(letters, 1);
+    }
+    return letters.length > 0;
+}
+
+static bool parse_unit(struct span name, struct span modifiers, struct ibs_event *event, struct outcome *outcome)
+{
+    if (names_core_event(name, event)) {
+        return has_letter(modifiers, 'p') ||
+               outcome_set(outcome, VERDICT_ERROR,
+                           "'%.*s' is a core counter, which IBS stands in for only with the modifier "
+                           "p: write %.*s:p, or ibs_op//",
+                           SPAN_ARGS(name), SPAN_ARGS(name));
+    }
     struct choice choice = {.word = name};
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
         if (choice_offer(&choice, unit_name(unit))) {
@@ -128,25 +160,58 @@ static bool parse_unit(struct span name, struct ibs_event *event, struct outcome
     return choice_refuse(&choice, "event", outcome);
 }
 
+/* Leaves in the hardware's fields only what the hardware is to do. */
+static void hand_rest_to_software(struct ibs_event *event)
+{
+    uint32_t *latency = event->unit == UNIT_OP ? &event->ldlat : &event->fetchlat;
+    event->software.latency_excess = *latency % LATENCY_STEP;
+    *latency -= event->software.latency_excess;
+    if (event->swfilt) {
+        event->software.exclude_user = event->exclude_user;
+        event->software.exclude_kernel = event->exclude_kernel;
+        event->exclude_user = event->exclude_kernel = false;
+    }
+}
+
+struct ibs_event event_as_asked(const struct ibs_event *event)
+{
+    struct ibs_event asked = *event;
+    uint32_t *latency = event->unit == UNIT_OP ? &asked.ldlat : &asked.fetchlat;
+    *latency += *latency ? event->software.latency_excess : 0;
+    asked.exclude_user |= event->software.exclude_user;
+    asked.exclude_kernel |= event->software.exclude_kernel;
+    return asked;
+}
+
 bool event_parse_next(struct span *rest, struct ibs_event *event, struct outcome *outcome)
 {
     struct span whole = *rest;
-    struct span first = span_cut(rest, ',');
-    struct span name = span_cut(&first, '/');
-    if (!first.text) { /* the form without terms: ibs_op or ibs_op:u */
-        return parse_unit(span_cut(&name, ':'), event, outcome) && parse_modifiers(name, event, outcome);
+    struct span modifiers = span_cut(rest, ',');
+    struct span name = span_cut(&modifiers, '/');
+    struct span list = {0};
+    bool closed = true;
+    if (modifiers.text) {
+        *rest = span_after(whole, (size_t)(modifiers.text - whole.text));
+        list = span_cut(rest, '/');
+        closed = rest->text != NULL;
+        modifiers = span_cut(rest, ',');
+    } else { /* the form without terms: ibs_op or ibs_op:u */
+        modifiers = name;
+        name = span_cut(&modifiers, ':');
     }
-    if (!parse_unit(name, event, outcome)) {
+    if (!parse_unit(name, modifiers, event, outcome)) {
         return false;
     }
-    *rest = span_after(whole, (size_t)(first.text - whole.text));
-    struct span list = span_cut(rest, '/');
-    if (!rest->text) {
+    if (!closed) {
         return outcome_set(outcome, VERDICT_ERROR,
                            "the event '%.*s' lacks its closing '/'. Write it with no spaces, as in ibs_op/strmst=1/",
                            SPAN_ARGS(whole));
     }
-    return parse_terms(list, event, outcome) && parse_modifiers(span_cut(rest, ','), event, outcome);
+    if (!parse_terms(list, event, outcome) || !parse_modifiers(modifiers, event, outcome)) {
+        return false;
+    }
+    hand_rest_to_software(event);
+    return true;
 }
 
 bool event_parse(const char *text, struct ibs_event *event, struct outcome *outcome)
@@ -162,9 +227,10 @@ const char *event_format(const struct ibs_event *event, char text[EVENT_TEXT_SIZ
 {
     text_format(text, EVENT_TEXT_SIZE, "%s/", unit_name(event->unit));
     const char *separator = "";
+    struct ibs_event asked = event_as_asked(event);
     for (const struct term *term = terms; term < terms + COUNT_OF(terms); term++) {
-        if (term_value(term, event)) {
-            text_append(text, EVENT_TEXT_SIZE, "%s%s=%u", separator, term->name, term_value(term, event));
+        if (term_value(term, &asked)) {
+            text_append(text, EVENT_TEXT_SIZE, "%s%s=%u", separator, term->name, term_value(term, &asked));
             separator = ",";
         }
     }
@@ -186,7 +252,7 @@ bool event_supported(const struct ibs_event *event, const struct ibs_cpu *cpu, s
         return false;
     }
     for (const struct term *term = terms; term < terms + COUNT_OF(terms); term++) {
-        if (term_value(term, event) && !needs(cpu, term->cap, term->name, outcome)) {
+        if (term->cap && term_value(term, event) && !needs(cpu, term->cap, term->name, outcome)) {
             return false;
         }
     }

@@ -17,7 +17,17 @@ struct ibs_event {
     bool rand_en;        /* fetch */
     bool exclude_user;   /* drop samples whose address has bit 63 clear */
     bool exclude_kernel; /* drop samples whose address has bit 63 set */
+
+    /* The fields above are what the hardware is told. software_keeps() applies these. */
+    bool swfilt; /* the two exclusions are software's, so that any CPU can have them */
+    struct {
+        bool exclude_user, exclude_kernel;
+        uint32_t latency_excess; /* the cycles that rounding took off ldlat or fetchlat */
+    } software;
 };
+
+/* The event as the user gave it, with software's part folded back in. It is not fit for the hardware. */
+struct ibs_event event_as_asked(const struct ibs_event *event);
 
 /* Reads one event. Its period stays 0 unless a term gives it. A bad one is an ERROR that says what is allowed. */
 bool event_parse(const char *text, struct ibs_event *event, struct outcome *outcome);

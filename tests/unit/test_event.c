@@ -1,5 +1,5 @@
 #include "lib/base/random.h"
-#include "lib/ibs/event.h"
+#include "lib/ibs/software_filter.h"
 #include "tests/unit/support/expect.h"
 
 static struct ibs_event parsed(const char *text)
@@ -65,6 +65,53 @@ TEST(periods_and_thresholds_round_down)
     assert_int_equal(parsed("ibs_fetch/fetchlat=300/").fetchlat, 256);
 }
 
+TEST(precise_core_events_mean_the_op_unit)
+{
+    expect_spelling("cpu-cycles:p", "ibs_op//");
+    expect_spelling("cycles:P", "ibs_op//");
+    expect_spelling("r076:pp", "ibs_op//");
+    expect_spelling("r0C1:p", "ibs_op/cnt_ctl=1/");
+    expect_spelling("r0xc1:ppu", "ibs_op/cnt_ctl=1,exclude_kernel=1/");
+    assert_int_equal(parsed("cycles/period=4096/p").period, 4096);
+}
+
+static bool keeps(const char *text, struct sample sample)
+{
+    struct ibs_event event = parsed(text);
+    return software_keeps(&(struct ibs_cpu){0}, &event, &sample);
+}
+
+static struct sample miss_of(uint64_t kind, uint64_t cycles)
+{
+    return (struct sample){.op.data3 = kind | OP_DATA3_DC_MISS | field_make(cycles, OP_DATA3_DC_MISS_LAT)};
+}
+
+TEST(software_applies_the_exact_threshold)
+{
+    expect_spelling("ibs_op/ldlat=380/", "ibs_op/ldlat=380/");
+    assert_true(keeps("ibs_op/ldlat=380/", miss_of(OP_DATA3_LD_OP, 381)));
+    assert_false(keeps("ibs_op/ldlat=380/", miss_of(OP_DATA3_LD_OP, 380)));
+    assert_false(keeps("ibs_op/ldlat=380/", miss_of(OP_DATA3_ST_OP, 999)));
+    assert_true(keeps("ibs_op//", miss_of(OP_DATA3_ST_OP, 0)));
+    assert_true(keeps("ibs_fetch/fetchlat=300/", (struct sample){.fetch.ctl = field_make(300, FETCH_CTL_LAT)}));
+    assert_false(keeps("ibs_fetch/fetchlat=300/", (struct sample){.fetch.ctl = field_make(299, FETCH_CTL_LAT)}));
+}
+
+TEST(swfilt_moves_the_exclusions_to_software)
+{
+    struct ibs_event event = parsed("ibs_op/swfilt=1/u");
+    assert_false(event.exclude_kernel);
+    assert_true(software_filters(&event));
+    assert_true(event_supported(&event, &(struct ibs_cpu){.caps = CAP_OP_SAM}, &(struct outcome){0}));
+    expect_spelling("ibs_op/swfilt=1/u", "ibs_op/exclude_kernel=1,swfilt=1/");
+
+    struct sample low = {.op.rip = 0x1000};
+    struct sample high = {.op.rip = 0xFFFF800000001000};
+    assert_true(keeps("ibs_op/swfilt=1/u", low) && keeps("ibs_op/swfilt=1/k", high));
+    assert_false(keeps("ibs_op/swfilt=1/u", high) || keeps("ibs_op/swfilt=1/k", low));
+    assert_true(keeps("ibs_op//u", high)); /* the hardware's mistake must stay in sight */
+}
+
 TEST(a_value_out_of_range_gives_the_range)
 {
     expect_refused("ibs_op/period=143/", "the period of ibs_op must be a number from 144 to 134217712, not '143'");
@@ -82,7 +129,10 @@ TEST(a_value_out_of_range_gives_the_range)
 
 TEST(a_bad_word_is_named)
 {
-    expect_refused("cycles", "unknown event 'cycles'. Allowed: ibs_op, ibs_fetch");
+    expect_refused("instructions:p", "unknown event 'instructions'. Allowed: ibs_op, ibs_fetch");
+    expect_refused("r0c0:p", "unknown event 'r0c0'");
+    expect_refused("cycles", "write cycles:p");
+    expect_refused("r0c1:u", "write r0c1:p");
     expect_refused("ibs-op//", "did you mean 'ibs_op'?");
     expect_refused("ibs_op/strmts=1/", "unknown ibs_op term 'strmts'; did you mean 'strmst'?");
     expect_refused("ibs_fetch/strmst=1/", "unknown ibs_fetch term 'strmst'. Allowed: l3missonly, fetchlat, rand_en");
@@ -164,6 +214,9 @@ int main(void)
         cmocka_unit_test(other_spellings_mean_the_same),
         cmocka_unit_test(modifiers_name_what_to_keep),
         cmocka_unit_test(periods_and_thresholds_round_down),
+        cmocka_unit_test(precise_core_events_mean_the_op_unit),
+        cmocka_unit_test(software_applies_the_exact_threshold),
+        cmocka_unit_test(swfilt_moves_the_exclusions_to_software),
         cmocka_unit_test(a_value_out_of_range_gives_the_range),
         cmocka_unit_test(a_bad_word_is_named),
         cmocka_unit_test(every_event_reads_back_from_its_spelling),
