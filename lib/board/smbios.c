@@ -1,6 +1,6 @@
 #include "lib/board/smbios.h"
 
-#include "lib/base/out.h"
+#include "lib/base/parse.h"
 #include "lib/base/text.h"
 
 #define TABLE_BYTES_MAX MIB /* no more of a table is read */
@@ -89,11 +89,34 @@ static struct extent find_structure(struct extent rest, uint8_t type)
     return (struct extent){0};
 }
 
-/* Adds the string that a field names, if it has one, after a space. */
-static void append_string(struct extent structure, size_t field, char *text, size_t size)
+/* What the templates of firmware vendors hold until a board's maker fills them in. */
+static bool is_placeholder(const char *text)
+{
+    static const char *const wholes[] = {"none",  "n/a",    "na",        "unknown",   "invalid",    "empty", "oem",
+                                         "o.e.m", "o.e.m.", "undefined", "123456789", "0123456789", "tbd",   "default"};
+    static const char *const starts[] = {"to be filled", "default string", "type1",          "type2",
+                                         "oem_",         "not specified",  "not applicable", "not available",
+                                         "not defined",  "xxxx",           "fill by oem"};
+    static const char *const ends[] = {"manufacturer", "product name", "productname", "vendor name", "board name"};
+    struct span span = span_of(text);
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(wholes); i++) {
+        found |= span_is(span, wholes[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        found |= span_starts_with(span, starts[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        found |= span_ends_with(span, ends[i]);
+    }
+    return found;
+}
+
+/* Adds the string that a field names, after a space. False if it has none that says anything. */
+static bool append_string(struct extent structure, size_t field, char *text, size_t size)
 {
     if (!structure.bytes || field >= structure.start[FIELD_LENGTH] || !structure.start[field]) {
-        return;
+        return false;
     }
     const char *next = (const char *)structure.start + structure.start[FIELD_LENGTH];
     for (unsigned number = 1; number < structure.start[field] && *next; number++) {
@@ -101,28 +124,33 @@ static void append_string(struct extent structure, size_t field, char *text, siz
     }
     char clean[STRING_SIZE];
     text_copy_clean(clean, sizeof clean, next, text_length(next));
-    text_append(text, size, "%s%s", text[0] && clean[0] ? " " : "", clean);
-}
-
-/* False, having written "unknown", if both strings are missing. */
-static bool read_pair(struct extent structure, size_t first_field, size_t second_field, char *text, size_t size)
-{
-    text[0] = '\0';
-    append_string(structure, first_field, text, size);
-    append_string(structure, second_field, text, size);
-    if (!text[0]) {
-        text_format(text, size, "unknown");
+    if (!clean[0] || is_placeholder(clean)) {
         return false;
     }
+    text_append(text, size, "%s%s", text[0] ? " " : "", clean);
     return true;
 }
 
-/* The baseboard comes first: on a bare board, the system's strings are often the BIOS vendor's placeholders. */
+/* Returns how much it tells: the second string counts for more than the first. With neither it writes "unknown". */
+static unsigned read_pair(struct extent structure, size_t first_field, size_t second_field, char *text, size_t size)
+{
+    text[0] = '\0';
+    unsigned worth = append_string(structure, first_field, text, size) ? 1 : 0;
+    worth += append_string(structure, second_field, text, size) ? 2 : 0;
+    if (!worth) {
+        text_format(text, size, "unknown");
+    }
+    return worth;
+}
+
+/* Makers of bare boards fill in the baseboard, and makers of whole machines sometimes only the system. */
 void smbios_read_board(const struct physical_memory *memory, uint64_t entry_point, char *text, size_t size)
 {
     struct extent table = find_table(memory, entry_point);
-    if (!read_pair(find_structure(table, TYPE_BASEBOARD), FIELD_MAKER, FIELD_PRODUCT, text, size)) {
-        read_pair(find_structure(table, TYPE_SYSTEM), FIELD_MAKER, FIELD_PRODUCT, text, size);
+    struct extent system = find_structure(table, TYPE_SYSTEM);
+    unsigned system_worth = read_pair(system, FIELD_MAKER, FIELD_PRODUCT, text, size);
+    if (read_pair(find_structure(table, TYPE_BASEBOARD), FIELD_MAKER, FIELD_PRODUCT, text, size) < system_worth) {
+        read_pair(system, FIELD_MAKER, FIELD_PRODUCT, text, size);
     }
 }
 

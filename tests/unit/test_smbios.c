@@ -54,6 +54,18 @@ TEST(test_the_system_stands_in_for_a_nameless_baseboard)
     assert_string_equal(board(ENTRY_3_AT), "System maker System");
 }
 
+TEST(test_placeholders_name_nothing)
+{
+    INSTALL(SYSTEM "\2\6\0\0\1\2Type2 - Board Vendor Name1\0Type2 - Board Product Name1\0\0" END);
+    assert_string_equal(board(ENTRY_3_AT), "System maker System");
+    INSTALL(SYSTEM "\2\6\0\0\1\2Maker\0Default string\0\0" END);
+    assert_string_equal(board(ENTRY_3_AT), "System maker System");
+    INSTALL("\1\6\0\0\1\2System manufacturer\0System Product Name\0\0\2\6\0\0\1\2To Be Filled By O.E.M.\0X870\0\0");
+    assert_string_equal(board(ENTRY_3_AT), "X870");
+    INSTALL("\1\6\0\0\1\2N/A\0Not Specified \0\0\2\6\0\0\1\2OEM\0Base Board Product Name\0\0");
+    assert_string_equal(board(ENTRY_3_AT), "unknown");
+}
+
 TEST(test_missing_or_cut_tables_are_unknown)
 {
     INSTALL(END BASEBOARD);
@@ -74,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_both_entry_points_give_clean_names),
         cmocka_unit_test(test_the_system_stands_in_for_a_nameless_baseboard),
+        cmocka_unit_test(test_placeholders_name_nothing),
         cmocka_unit_test(test_missing_or_cut_tables_are_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
