@@ -20,6 +20,27 @@ bool started_from_shell(void)
     return shell_parameters() != NULL;
 }
 
+/* The last name in the path that the image was loaded from; empty if there is none. */
+static void image_name(char *name, size_t size)
+{
+    size_t length = 0;
+    const EFI_DEVICE_PATH *node = loaded_image->FilePath;
+    for (; node && !IsDevicePathEnd(node) && (size_t)DevicePathNodeLength(node) >= sizeof *node;
+         node = NextDevicePathNode(node)) {
+        if (DevicePathType(node) != MEDIA_DEVICE_PATH || DevicePathSubType(node) != MEDIA_FILEPATH_DP) {
+            continue;
+        }
+        struct charset_reader path = {(const uint8_t *)(node + 1), (size_t)DevicePathNodeLength(node) - sizeof *node,
+                                      sizeof(CHAR16), false};
+        length = 0;
+        for (uint32_t code; path.size && (code = charset_next(&path)) != 0 && length + 1 < size;) {
+            name[length] = (char)code;
+            length = is_path_separator((char)code) ? 0 : length + 1;
+        }
+    }
+    name[length] = '\0';
+}
+
 static bool read_command_line(struct script *script, const struct out *notes, struct outcome *outcome)
 {
     const EFI_SHELL_PARAMETERS_PROTOCOL *shell = shell_parameters();
@@ -33,6 +54,9 @@ static bool read_command_line(struct script *script, const struct out *notes, st
                    loaded_image->LoadOptionsSize);
         return true;
     }
+    char name[PATH_SIZE];
+    image_name(name, sizeof name);
+    load_options_skip_name(&text, name);
     return script_read_text(script, text, NULL, outcome);
 }
 
@@ -55,6 +79,7 @@ static bool read_config(struct script *script, const char *name, struct outcome 
         return read_config_from(script, name, 0, outcome);
     }
     outcome_set(outcome, VERDICT_ERROR, "%s has %lu bytes; the limit is %lu", name, size, SCRIPT_BYTES_MAX);
+    script->bad_lines.out = NULL;
     /* None of it will run, but its start or its end may say what to do afterwards. */
     read_config_from(script, name, 0, outcome);
     read_config_from(script, name, round_up(size - SCRIPT_BYTES_MAX, sizeof(uint32_t)), outcome);
@@ -63,6 +88,12 @@ static bool read_config(struct script *script, const char *name, struct outcome 
 
 static bool read_any_config(struct script *script, const struct out *notes, struct outcome *outcome)
 {
+    EFI_STATUS volume = volume_status();
+    if (volume != EFI_SUCCESS && volume != EFI_NO_MAPPING) {
+        outcome_warn(outcome, notes, "cannot open the boot volume (%s), so any " CONFIG_NAME " on it is not read",
+                     volume_cause(volume));
+        return true;
+    }
     bool has_notepad_file = volume_has(CONFIG_NAME_NOTEPAD);
     if (!volume_has(CONFIG_NAME)) {
         return !has_notepad_file || read_config(script, CONFIG_NAME_NOTEPAD, outcome);
@@ -75,6 +106,7 @@ static bool read_any_config(struct script *script, const struct out *notes, stru
 
 bool arguments_read(struct script *script, const struct out *notes, struct outcome *outcome)
 {
+    script->bad_lines.out = notes;
     return read_command_line(script, notes, outcome) &&
            (!script_is_empty(script) || read_any_config(script, notes, outcome)) && script_finish(script, outcome);
 }

@@ -11,9 +11,23 @@
 /* A noisy serial line may never run out of keys. */
 #define KEYS_PER_LOOK_MAX 32
 
+/* The keys of one sequence come this close together, even over a network and a driver that polls. */
+#define SEQUENCE_GAP_US 200000U
+#define KEY_POLL_US     5000U
+
 static CHAR16 chunk[CHUNK_CHARACTERS + sizeof "\r\n"];
 static size_t chunk_length;
 static bool aborted;
+static bool after_escape; /* the last key was Esc */
+
+static void show_chunk(void)
+{
+    chunk[chunk_length] = 0;
+    chunk_length = 0;
+    if (system_table->ConOut) {
+        system_table->ConOut->OutputString(system_table->ConOut, chunk);
+    }
+}
 
 static void put(char character)
 {
@@ -22,11 +36,7 @@ static void put(char character)
     }
     chunk[chunk_length++] = (unsigned char)character;
     if (character == '\n' || chunk_length >= CHUNK_CHARACTERS) {
-        chunk[chunk_length] = 0;
-        chunk_length = 0;
-        if (system_table->ConOut) {
-            system_table->ConOut->OutputString(system_table->ConOut, chunk);
-        }
+        show_chunk();
     }
 }
 
@@ -41,6 +51,24 @@ static void console_write(void *context, const char *text, size_t length)
 
 const struct out console = {console_write, NULL};
 
+void console_paint(enum paint paint)
+{
+    static const UINTN attributes[] = {
+        [PAINT_GOOD] = EFI_WHITE | EFI_BACKGROUND_GREEN,
+        [PAINT_BAD] = EFI_WHITE | EFI_BACKGROUND_RED,
+        [PAINT_NEITHER] = EFI_WHITE | EFI_BACKGROUND_BROWN,
+    };
+    static UINTN plain;
+    static bool painted;
+    SIMPLE_TEXT_OUTPUT_INTERFACE *output = system_table->ConOut;
+    if (output && output->Mode) {
+        show_chunk();
+        plain = painted ? plain : (UINTN)output->Mode->Attribute;
+        painted = paint != PAINT_PLAIN;
+        output->SetAttribute(output, painted ? attributes[paint] : plain);
+    }
+}
+
 /* Some firmware freezes if it is asked for a key that is not there, so the event is asked first. */
 static bool take_key(EFI_INPUT_KEY *key)
 {
@@ -49,11 +77,29 @@ static bool take_key(EFI_INPUT_KEY *key)
            input->ReadKeyStroke(input, key) == EFI_SUCCESS;
 }
 
+static bool take_key_soon(EFI_INPUT_KEY *key)
+{
+    for (unsigned waited_us = 0; waited_us < SEQUENCE_GAP_US; waited_us += KEY_POLL_US) {
+        if (take_key(key)) {
+            return true;
+        }
+        boot_services->Stall(KEY_POLL_US);
+    }
+    return false;
+}
+
+/* A terminal driver hands over an escape sequence that it does not know as Esc and more keys. */
 bool console_aborted(void)
 {
     EFI_INPUT_KEY key;
-    for (int i = 0; i < KEYS_PER_LOOK_MAX && take_key(&key); i++) {
-        aborted |= key.ScanCode == SCAN_ESC || key.UnicodeChar == CHARACTER_ESC || key.UnicodeChar == CHARACTER_CTRL_C;
+    for (int i = 0; i < KEYS_PER_LOOK_MAX; i++) {
+        if (!(after_escape ? take_key_soon(&key) : take_key(&key))) {
+            aborted |= after_escape;
+            after_escape = false;
+            break;
+        }
+        after_escape = key.ScanCode == SCAN_ESC || key.UnicodeChar == CHARACTER_ESC;
+        aborted |= key.UnicodeChar == CHARACTER_CTRL_C;
     }
     return aborted;
 }
@@ -61,14 +107,14 @@ bool console_aborted(void)
 void console_forget_keys(void)
 {
     console_aborted();
-    aborted = false;
+    aborted = after_escape = false;
 }
 
 void console_wait_for_enter(void)
 {
     console_forget_keys();
     EFI_INPUT_KEY key = {0};
-    while (key.UnicodeChar != CHAR_CARRIAGE_RETURN) {
+    while (key.UnicodeChar != CHAR_CARRIAGE_RETURN && key.UnicodeChar != CHAR_LINEFEED) {
         UINTN index;
         if (!system_table->ConIn || boot_services->WaitForEvent(1, &system_table->ConIn->WaitForKey, &index)) {
             boot_services->Stall(MICROSECONDS_PER_SECOND);

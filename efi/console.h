@@ -1,16 +1,17 @@
 /* The firmware's console: text out, with a copy to the log, and the Esc key in. */
 #pragma once
 
-#include "lib/base/out.h"
-
-#include <stdbool.h>
+#include "lib/report/screen.h"
 
 extern const struct out console;
+
+/* Sets the colours of the text that follows. The log has none. */
+void console_paint(enum paint paint);
 
 /* Drops the keys that were typed before now, such as a second Esc at the boot menu. */
 void console_forget_keys(void);
 
-/* Whether Esc or Ctrl-C has been pressed. It never waits. */
+/* Whether a lone Esc or Ctrl-C has been pressed. It waits only after an Esc, and briefly. */
 bool console_aborted(void);
 
 /* The one wait with no limit: it keeps the result on the screen until Enter is pressed. */

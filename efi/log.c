@@ -106,6 +106,11 @@ void log_open(const struct out *notes)
     }
 }
 
+const char *log_path(void)
+{
+    return saved_log.file.handle ? saved_log.file.path : NULL;
+}
+
 const char *log_result_path(const char *ending)
 {
     static char path[PATH_SIZE];

@@ -18,6 +18,9 @@ void log_open(const struct out *notes);
 /* Puts the text so far on the medium. Cheap when there is none. */
 void log_flush(void);
 
+/* NULL with no log. */
+const char *log_path(void);
+
 /* A free name with this ending beside the log: results/0001.data, then results/0001-2.data. NULL with no log. */
 const char *log_result_path(const char *ending);
 

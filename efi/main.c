@@ -76,16 +76,22 @@ static void run_guarded(void)
     }
 }
 
-static void print_verdict(void)
+static void print_ending(enum then then)
 {
-    out_wrapped(&console, "cause: ", session.outcome.cause);
-    char line[CAUSE_SIZE];
-    text_format(line, sizeof line, "ibsprobe: verdict %s skips=%u warnings=%u", verdict_name(session.outcome.verdict),
-                session.outcome.skips, session.outcome.warnings);
-    if (identity.virtual_machine) {
-        text_append(line, sizeof line, " " VIRTUAL_MACHINE_LABEL " %s", identity.hypervisor);
+    const struct outcome *outcome = &session.outcome;
+    out_wrapped(&console, "cause: ", outcome->cause);
+    if (commands_want_screen(&script, started_from_shell())) {
+        screen_print(&(struct screen){.outcome = outcome,
+                                      .identity = &identity,
+                                      .machine = session.ran ? &machine : NULL,
+                                      .overview = &session.overview,
+                                      .log_path = log_path(),
+                                      .waits = then == THEN_WAIT,
+                                      .out = &console,
+                                      .paint = console_paint});
     }
-    log_print_last_line(line);
+    char line[VERDICT_LINE_SIZE];
+    log_print_last_line(screen_verdict_line(outcome, &identity, session.changed_registers, line));
 }
 
 static EFI_STATUS leave(enum then then)
@@ -123,7 +129,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
         out_text(&console, "note: finished; Enter returns to the firmware\n");
     }
     log_flush();
-    print_verdict();
+    print_ending(then);
     log_close();
     return leave(then);
 }

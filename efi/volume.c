@@ -100,15 +100,32 @@ static EFI_STATUS open_part(const char *path, size_t length, uint64_t mode, uint
     return status;
 }
 
+static EFI_STATUS get_info(EFI_FILE *handle, union file_info *info)
+{
+    EFI_GUID guid = EFI_FILE_INFO_ID;
+    UINTN size = sizeof *info;
+    return handle->GetInfo(handle, &guid, &size, info);
+}
+
+/* Its folder is known to exist, so "not found" comes from a volume that takes no new files, such as iPXE's. */
+static EFI_STATUS create_part(const char *path, size_t length, uint64_t attributes, EFI_FILE **handle)
+{
+    EFI_STATUS status = open_part(path, length, OPEN_CREATE, attributes, handle);
+    return status == EFI_NOT_FOUND ? EFI_WRITE_PROTECTED : status;
+}
+
 /* It looks first, because Windows marks some folders read-only, and firmware will not open those to create them. */
 static EFI_STATUS make_folder(const char *path, size_t length)
 {
     EFI_FILE *folder;
     EFI_STATUS status = open_part(path, length, OPEN_READ, 0, &folder);
     if (status == EFI_NOT_FOUND) {
-        status = open_part(path, length, OPEN_CREATE, EFI_FILE_DIRECTORY, &folder);
+        status = create_part(path, length, EFI_FILE_DIRECTORY, &folder);
     }
     if (status == EFI_SUCCESS) {
+        union file_info info;
+        bool is_file = get_info(folder, &info) == EFI_SUCCESS && !(info.info.Attribute & EFI_FILE_DIRECTORY);
+        status = is_file ? EFI_NOT_FOUND : EFI_SUCCESS;
         folder->Close(folder);
     }
     return status;
@@ -123,14 +140,7 @@ EFI_STATUS volume_open(const char *path, uint64_t mode, EFI_FILE **handle)
             return status;
         }
     }
-    return open_part(path, length, mode, 0, handle);
-}
-
-static EFI_STATUS get_info(EFI_FILE *handle, union file_info *info)
-{
-    EFI_GUID guid = EFI_FILE_INFO_ID;
-    UINTN size = sizeof *info;
-    return handle->GetInfo(handle, &guid, &size, info);
+    return mode == OPEN_CREATE ? create_part(path, length, 0, handle) : open_part(path, length, mode, 0, handle);
 }
 
 EFI_STATUS volume_rename(EFI_FILE *handle, const char *path)
@@ -161,8 +171,7 @@ static EFI_STATUS look_up(const char *path, uint64_t mode, union file_info *info
 bool volume_has(const char *path)
 {
     union file_info info;
-    EFI_STATUS status = look_up(path, OPEN_READ, &info);
-    return status != EFI_NOT_FOUND && status != EFI_NO_MAPPING;
+    return volume_status() == EFI_SUCCESS && look_up(path, OPEN_READ, &info) != EFI_NOT_FOUND;
 }
 
 bool volume_file_size(const char *path, uint64_t mode, uint64_t *size, struct outcome *outcome)

@@ -28,7 +28,7 @@ const char *volume_cause(EFI_STATUS status);
 /* Unless `status` is success, sets the ERROR "cannot VERB PATH: CAUSE". */
 bool volume_succeeded(EFI_STATUS status, const char *verb, const char *path, struct outcome *outcome);
 
-/* Also true for a name that cannot be opened, but false without a volume. */
+/* Also true for a name that cannot be opened, but false without a volume that opens. */
 bool volume_has(const char *path);
 
 /* ERROR unless `path` is a file that opens in `mode`, which is OPEN_READ or OPEN_WRITE. */

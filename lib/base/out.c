@@ -122,8 +122,7 @@ void out_printf(const struct out *out, const char *format, ...)
     va_end(arguments);
 }
 
-/* How much of `text` goes on a line with `room` columns. A word longer than the line is cut. */
-static size_t line_length(const char *text, size_t room)
+size_t text_line_length(const char *text, size_t room)
 {
     size_t last_space = 0;
     for (size_t i = 0; i <= room; i++) {
@@ -140,7 +139,7 @@ static size_t line_length(const char *text, size_t room)
 void out_wrapped(const struct out *out, const char *prefix, const char *text)
 {
     while (*text) {
-        size_t length = line_length(text, LINE_COLUMNS - text_length(prefix));
+        size_t length = text_line_length(text, LINE_COLUMNS - text_length(prefix));
         out_printf(out, "%s%.*s\n", prefix, (int)length, text);
         text += length;
         text += *text == ' ' || *text == '\n';

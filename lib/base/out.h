@@ -22,6 +22,9 @@ void out_text(const struct out *out, const char *text);
 void out_printf(const struct out *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void out_vprintf(const struct out *out, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* How much of `text` goes on a line of `room` columns: up to a newline or a space. A longer word is cut. */
+size_t text_line_length(const char *text, size_t room);
+
 /* Prints `text` as whole lines of at most LINE_COLUMNS, broken at spaces and newlines, each begun by `prefix`. */
 void out_wrapped(const struct out *out, const char *prefix, const char *text);
 

@@ -1,5 +1,6 @@
 #include "lib/cli/load_options.h"
 
+#include "lib/base/parse.h"
 #include "lib/base/text.h"
 
 /* EFI_LOAD_OPTION: 32 bits of attributes, the length of the device paths, a description, the paths, and the data. */
@@ -120,4 +121,16 @@ bool load_options_text(const void *bytes, size_t size, struct charset_reader *te
     }
     *text = data;
     return find_narrow_text(text);
+}
+
+void load_options_skip_name(struct charset_reader *text, const char *name)
+{
+    struct charset_reader rest = *text;
+    while (*name && rest.size && is_printable(peek(rest)) && lower_case((char)peek(rest)) == lower_case(*name)) {
+        charset_next(&rest);
+        name++;
+    }
+    if (!*name && (!rest.size || peek(rest) == ' ')) {
+        *text = rest;
+    }
 }

@@ -5,3 +5,6 @@
 
 /* Finds the command line, which may be empty. False if the bytes are not text. */
 bool load_options_text(const void *bytes, size_t size, struct charset_reader *text);
+
+/* iPXE begins the text with the name of the image's file, whatever that is. This skips it, if it is there. */
+void load_options_skip_name(struct charset_reader *text, const char *name);

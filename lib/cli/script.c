@@ -107,18 +107,34 @@ static void line_to_command(struct line *line, unsigned number)
     script->commands[script->count++] = command;
 }
 
+bool bad_lines_add(struct bad_lines *bad, const char *file_name, unsigned number, const char *cause,
+                   struct outcome *outcome)
+{
+    if (!file_name) {
+        return outcome_set(outcome, VERDICT_ERROR, "%s", cause);
+    }
+    char text[CAUSE_SIZE];
+    text_format(text, sizeof text, "%s line %u: %s", file_name, number, cause);
+    if (bad->out && ++bad->count > 1) {
+        if (bad->count == 2) {
+            out_wrapped(bad->out, "error: ", outcome->cause);
+        }
+        if (bad->count <= SCRIPT_COMMANDS_MAX) {
+            out_wrapped(bad->out, "error: ", text);
+        } else if (bad->count == SCRIPT_COMMANDS_MAX + 1) {
+            out_printf(bad->out, "error: line %u is bad too, and later ones are not reported\n", number);
+        }
+    }
+    return outcome_set(outcome, VERDICT_ERROR, "%s", text);
+}
+
 static bool line_end(struct line *line, const char *file_name, unsigned number, struct outcome *outcome)
 {
     if (line->outcome.verdict == VERDICT_PASS && line->count > line->then_words) {
         line_to_command(line, file_name ? number : 0);
     }
-    if (line->outcome.verdict == VERDICT_PASS) {
-        return true;
-    }
-    if (file_name) {
-        return outcome_set(outcome, VERDICT_ERROR, "%s line %u: %s", file_name, number, line->outcome.cause);
-    }
-    return outcome_set(outcome, VERDICT_ERROR, "%s", line->outcome.cause);
+    return line->outcome.verdict == VERDICT_PASS ||
+           bad_lines_add(&line->script->bad_lines, file_name, number, line->outcome.cause, outcome);
 }
 
 bool script_read_text(struct script *script, struct charset_reader text, const char *file_name, struct outcome *outcome)

@@ -1,7 +1,8 @@
 /*
  * The commands of one start, from the shell, a boot entry or ibsprobe.cfg. A script starts as all zero.
  *
- * A bad line is an ERROR, and reading goes on past it to find `--then`, so that an unattended board still powers off.
+ * A bad line is an ERROR, and reading goes on past it: to report the others, and to find `--then`, so that an
+ * unattended board still powers off.
  */
 #pragma once
 
@@ -17,7 +18,18 @@ struct script_line {
     char text[LINE_LENGTH_MAX + 2 * COMMAND_WORDS_MAX + 1]; /* any word may need two quotes */
 };
 
+/* Once a second line is bad, each is printed as an `error:`. The cause stays that of the first. */
+struct bad_lines {
+    const struct out *out; /* NULL prints none */
+    unsigned count;
+};
+
+/* `file_name` is NULL for a command that came from no file. Returns false. */
+bool bad_lines_add(struct bad_lines *bad, const char *file_name, unsigned number, const char *cause,
+                   struct outcome *outcome);
+
 struct script {
+    struct bad_lines bad_lines;
     struct command commands[SCRIPT_COMMANDS_MAX];
     size_t count;
     enum then then;                                    /* the last one given */

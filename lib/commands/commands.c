@@ -81,6 +81,17 @@ bool commands_need_machine(const struct script *script)
     return needed;
 }
 
+bool commands_want_screen(const struct script *script, bool from_shell)
+{
+    bool wanted = !from_shell;
+    for (size_t i = 0; i < script->count; i++) {
+        enum command_kind kind = script->commands[i].kind;
+        wanted |= kind == COMMAND_DEFAULT || kind == COMMAND_CHECK || kind == COMMAND_EXERCISE;
+    }
+    enum command_kind last = script->count ? script->commands[script->count - 1].kind : COMMAND_DEFAULT;
+    return wanted && last != COMMAND_HELP && last != COMMAND_LIST && last != COMMAND_MSR;
+}
+
 static void check_requirements(struct invocation *run)
 {
     uint32_t missing = run->command->require & ~run->machine->ibs.caps;
@@ -129,7 +140,13 @@ static struct invocation run_one(struct session *session, const struct command *
     if (handlers[kind].need == NEEDS_NOTHING) {
         handlers[kind].run(&run);
     } else {
+        unsigned failures = session->overview.failure_count;
+        session->ran = true;
         run_on_machine(session, &run, kind);
+        if (run.outcome.verdict == VERDICT_FAIL && kind != COMMAND_CHECK &&
+            session->overview.failure_count == failures) {
+            overview_add_failure(run.overview, command_name(kind), &(struct cpu_set){0});
+        }
     }
     out_printf(run.out, "result: %s %s%s%s\n", command_name(kind), verdict_name(run.outcome.verdict),
                *run.detail ? " " : "", run.detail);
@@ -166,18 +183,20 @@ static void run_default(struct session *session, const struct command *command)
     }
 }
 
-static bool cpus_exist(const struct script *script, const struct board *board, struct outcome *outcome)
+static bool cpus_exist(const struct script *script, struct session *session)
 {
+    const struct board *board = &session->machine->board;
+    struct bad_lines bad = {.out = session->out};
+    bool exist = true;
     for (const struct command *command = script->commands; command < script->commands + script->count; command++) {
         struct outcome fit = {0};
         if (!cpu_list_on_board(command->cpus, "-C", board, &fit) ||
             !cpu_list_on_board(command->record.load, "--load", board, &fit)) {
-            return command->line
-                       ? outcome_set(outcome, fit.verdict, "ibsprobe.cfg line %u: %s", command->line, fit.cause)
-                       : outcome_set(outcome, fit.verdict, "%s", fit.cause);
+            exist =
+                bad_lines_add(&bad, command->line ? "ibsprobe.cfg" : NULL, command->line, fit.cause, &session->outcome);
         }
     }
-    return true;
+    return exist;
 }
 
 /* The time since reset differs from boot to boot. 32 bits are enough, and are easier to type again. */
@@ -189,7 +208,7 @@ static uint64_t draw_seed(const struct machine *machine)
 
 void commands_run(const struct script *script, struct session *session)
 {
-    if (!cpus_exist(script, &session->machine->board, &session->outcome)) {
+    if (!cpus_exist(script, session)) {
         return;
     }
     for (size_t i = 0; i < script->count; i++) {

@@ -14,11 +14,18 @@ struct session {
     /* The rest begins as zero. */
     struct overview overview;
     struct outcome outcome;
-    bool used_msr_option; /* a command ran with a register set by --msr */
+    bool ran;               /* a command has started on the machine */
+    bool changed_registers; /* one has sampled under --msr, or after a write by `msr` */
 };
 
 /* Whether any command needs more than the console. */
 bool commands_need_machine(const struct script *script);
+
+/*
+ * Whether the last screen is worth the output that it pushes away. It is not after a command whose output is the
+ * point, nor in a shell after a short one. With no commands, it says what suits a refused line.
+ */
+bool commands_want_screen(const struct script *script, bool from_shell);
 
 /* All run, unless one names a CPU that the board lacks (then none does) or Esc is pressed. */
 void commands_run(const struct script *script, struct session *session);

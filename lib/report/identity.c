@@ -1,7 +1,6 @@
 #include "lib/report/identity.h"
 
 #include "lib/base/text.h"
-#include "lib/format/recording.h"
 
 static const char *plural(unsigned count)
 {
@@ -27,9 +26,19 @@ static void print_topology(const struct board *board, const struct out *out)
     out_text(out, "\n");
 }
 
+const char *identity_build(const struct identity *identity, char text[BUILD_TEXT_SIZE])
+{
+    *text = '\0';
+    for (size_t i = 0; i < BUILD_ID_BYTES; i++) {
+        text_append(text, BUILD_TEXT_SIZE, "%02x", identity->build_id[i]);
+    }
+    return text;
+}
+
 void identity_print(const struct identity *identity, const struct machine *machine, const struct out *out)
 {
     const struct ibs_cpu *cpu = &machine->ibs;
+    out_wrapped(out, "label: ", identity->label ? identity->label : "");
     out_printf(out, "vendor: %s\n", identity->words.vendor);
     out_printf(out, "cpu: family 0x%x model 0x%x stepping %u (%s), cpuid 0x%08x\n", cpu->family, cpu->model,
                cpu->stepping, generation_name(cpu->generation), cpu->signature);
@@ -43,6 +52,8 @@ void identity_print(const struct identity *identity, const struct machine *machi
     out_wrapped(out, "board: ", identity->board);
     out_wrapped(out, "firmware: ", identity->firmware);
     print_topology(&machine->board, out);
+    char build[BUILD_TEXT_SIZE];
+    out_printf(out, "build: %s\n", identity_build(identity, build));
     out_printf(out, "image: at 0x%lx\n", machine->image.base);
     out_printf(out, "caps: 0x%08x\n", cpu->caps);
 }

@@ -4,7 +4,7 @@
 #include "lib/format/recording.h"
 #include "lib/machine.h"
 
-#define FIRMWARE_TEXT_SIZE 128
+#define FIRMWARE_TEXT_SIZE 224 /* so that the longest vendor and version leave room for the date */
 
 struct identity {
     struct cpuid_words words;
@@ -17,6 +17,11 @@ struct identity {
     uint8_t build_id[BUILD_ID_BYTES]; /* of ibsprobe.elf */
     const char *label;                /* --label; NULL or empty without one */
 };
+
+#define BUILD_TEXT_SIZE (2 * BUILD_ID_BYTES + 1)
+
+/* The build id, as `readelf -n` prints it. Returns `text`. */
+const char *identity_build(const struct identity *identity, char text[BUILD_TEXT_SIZE]);
 
 void identity_print(const struct identity *identity, const struct machine *machine, const struct out *out);
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Esc on the serial line ends long work cleanly.
+# A lone Esc on the serial line ends long work cleanly.
 source tests/harness/qemu.sh
 
 log=$scratch/abort.log
@@ -10,6 +10,8 @@ printf '%s\n' 'record -n 1000000 -c 1048576 -e ibs_op/cnt_ctl=1/ -o part.data br
     put_file "$disk" ibsprobe.cfg
 boot_start "$log" --disk "$disk"
 check "a long recording shows its progress" await '^progress: cpu 0, [1-9][0-9]* of 1000000 samples$'
+send '\e[200~x\e[I\e]11;rgb:0/0/0\a'
+check "escape sequences that the firmware does not know are no Esc" exits 1 await '^ibsprobe: verdict' 4
 send '\e'
 boot_wait
 

@@ -27,7 +27,14 @@ printf 'help --then return' | put_file "$disk" options/4
 utf16 'hlep --then return' | put_file "$disk" options/5
 printf %b "$GUID" | put_file "$disk" options/6
 utf16 '\\EFI\\BOOT\\BOOTX64.EFI\0' | put_file "$disk" options/7
-boot "$scratch/entries.log" --disk "$disk" --stay --cpu none
+utf16 'latest help --then return' | put_file "$disk" network/1
+utf16 'hlep --then return' | put_file "$disk" network/2
+: | put_file "$disk" broken/1
+boot_start "$scratch/entries.log" --disk "$disk" --stay --cpu none
+await 'Enter leaves' && await '^ibsprobe: verdict UNSUPPORTED' && send '\n'
+await '^a line that never comes' 10
+check "a line feed counts as Enter" exits 1 is_running
+boot_stop
 
 check "a boot entry's text needs no terminator, and wins over ibsprobe.cfg" started 1 PASS '^command: help'
 check "a NUL before it, and a GUID and an odd byte after it, change nothing" started 2 PASS '^command: help'
@@ -37,6 +44,14 @@ check "a mistake in it is refused" started 5 ERROR "^cause: unknown command 'hle
 check "binary junk gets a note" started 6 PASS '^note: .*LoadOptions \(16 bytes\) are not text'
 check "and ibsprobe.cfg runs instead" started 6 PASS '^command: list'
 check "as it does when only the program's name is given" started 7 PASS '^command: list'
+check "iPXE's first word is the image's name, whatever that is" started 8 PASS '^command: help'
+check "and its volume takes no log" started 8 PASS '^note: no log: .*the volume is read-only'
+check "another first word is still a mistake" started 9 ERROR "^cause: unknown command 'hlep'"
+check "which gets the last screen's banner" has "$scratch/9.log" '^\| +#+ '
+check "that help and list do not" lacks <(cat "$scratch"/[17].log) '^\|'
+check "a volume that will not open gives the default run" started 10 UNSUPPORTED '^command: info'
+check "with a warning" has "$scratch/10.log" '^warning: cannot open the boot volume \(device error\)'
+check "and the true reason for having no log" has "$scratch/10.log" '^note: no log: cannot create .*: device error'
 
 new_disk "$disk"
 { head -c $CONFIG_BYTES_MAX <(yes '# padding') && printf '\n--then poweroff\n'; } | put_file "$disk" ibsprobe.cfg

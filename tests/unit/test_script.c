@@ -113,6 +113,40 @@ TEST(an_error_names_the_first_bad_line)
     assert_int_equal(script_from("\n# comment\ninfo")->commands[0].line, 3);
 }
 
+static void read_aloud(const char *text)
+{
+    static struct script script;
+    script = (struct script){.bad_lines.out = transcript_begin()};
+    assert_false(script_read_text(&script, charset_detect(text, strlen(text)), "f", &(struct outcome){0}));
+}
+
+TEST(all_bad_lines_are_reported_up_to_a_limit)
+{
+    read_aloud("info\nrecord -n x\n");
+    assert_string_equal(transcript(), "");
+    read_aloud("check -n\ninfo\nrecord -n\n# note\nmsr\n");
+    assert_int_equal(transcript_count("error: f line "), 3);
+    expect_contains(transcript(), "error: f line 1: '-n' is an option of");
+    expect_contains(transcript(), "error: f line 5: msr needs");
+
+    char many[400] = "";
+    for (int i = 0; i < 90; i++) {
+        text_append(many, sizeof many, "msr\n");
+    }
+    read_aloud(many);
+    assert_int_equal(transcript_count("error: f line "), 64);
+    expect_contains(transcript(), "line 65 is bad too");
+}
+
+TEST(a_label_alone_is_a_setting)
+{
+    const struct script *script = script_from("--label 'Rack 4' --then wait\ninfo");
+    assert_int_equal(script->count, 1);
+    assert_string_equal(script->label, "Rack 4");
+    assert_int_equal(script_from("--label A")->commands[0].kind, COMMAND_DEFAULT);
+    assert_int_equal(script_from("--label A --strict\ninfo")->count, 2);
+}
+
 TEST(a_file_without_commands_is_the_default_run)
 {
     static const char *const texts[] = {"", "\uFEFF", " \r\n", "# nothing", "ibsprobe.efi", "--then=return"};
@@ -191,6 +225,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_reads_alike_however_it_was_typed_and_saved),
         cmocka_unit_test(an_error_names_the_first_bad_line),
+        cmocka_unit_test(all_bad_lines_are_reported_up_to_a_limit),
+        cmocka_unit_test(a_label_alone_is_a_setting),
         cmocka_unit_test(a_file_without_commands_is_the_default_run),
         cmocka_unit_test(then_alone_is_a_setting_and_the_last_one_counts),
         cmocka_unit_test(then_survives_any_error),

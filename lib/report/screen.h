@@ -1,0 +1,35 @@
+/* How a start ends: one 80x25 screen, of which a photograph is enough for a bug report, and the verdict line. */
+#pragma once
+
+#include "lib/report/identity.h"
+#include "lib/report/overview.h"
+
+/* The last sum, the verdict line and the cursor take the other three of 25. */
+#define SCREEN_ROWS 22U
+
+enum paint {
+    PAINT_PLAIN,
+    PAINT_GOOD,
+    PAINT_BAD,
+    PAINT_NEITHER,
+};
+
+struct screen {
+    const struct outcome *outcome;
+    const struct identity *identity;
+    const struct machine *machine; /* NULL if no command ran: then it is short, so that the errors stay in sight */
+    const struct overview *overview;
+    const char *log_path; /* or NULL */
+    bool waits;           /* for Enter */
+    const struct out *out;
+    void (*paint)(enum paint paint);
+};
+
+/* Every row begins with '|' and ends unpainted or within the banner, so no other line gets an escape sequence. */
+void screen_print(const struct screen *screen);
+
+#define VERDICT_LINE_SIZE 128
+
+/* Without its line end. Returns `line`. */
+const char *screen_verdict_line(const struct outcome *outcome, const struct identity *identity, bool changed_registers,
+                                char line[VERDICT_LINE_SIZE]);

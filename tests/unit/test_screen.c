@@ -1,0 +1,128 @@
+/* The last screen: whatever there is to say, it keeps its size, and says what matters most. */
+#include "lib/base/text.h"
+#include "lib/report/screen.h"
+#include "tests/unit/support/expect.h"
+
+static struct outcome outcome;
+static struct identity identity;
+static struct machine machine;
+static struct overview overview;
+static enum paint banner_paint, last_paint;
+
+static void paint(enum paint now)
+{
+    banner_paint = banner_paint == PAINT_PLAIN ? now : banner_paint;
+    last_paint = now;
+}
+
+static int reset(void **state)
+{
+    (void)state;
+    outcome = (struct outcome){0};
+    identity = (struct identity){.brand = "A part", .board = "A board", .firmware = "BIOS 1.0 01/02/2026"};
+    machine = (struct machine){.ibs.caps = CAP_OP_SAM | CAP_BUFFER | CAP_MEM_PROFILER, .board.cpu_count = 768};
+    overview = (struct overview){.checked = true, .tested_caps = CAP_OP_SAM, .covered.words = {0xF}};
+    return 0;
+}
+
+/* Returns the number of rows. */
+static size_t show(const struct machine *opened)
+{
+    banner_paint = PAINT_PLAIN;
+    screen_print(
+        &(struct screen){&outcome, &identity, opened, &overview, "results/0007.log", true, transcript_begin(), paint});
+    size_t rows = expect_narrow_lines(transcript());
+    assert_int_equal(transcript()[0], '|');
+    assert_int_equal(transcript_count("\n|"), rows - 1);
+    assert_int_equal(last_paint, PAINT_PLAIN);
+    expect_contains(transcript(), "| log      results/0007.log");
+    return rows;
+}
+
+TEST(a_pass_is_green_and_says_what_it_covers)
+{
+    overview_group(&overview, "op")->passed = 12;
+    overview_group(&overview, "share")->skipped = 3;
+    overview_group(&overview, "op")->passed++;
+    identity.label = "Rack 4";
+    assert_int_equal(show(&machine), SCREEN_ROWS);
+    assert_int_equal(banner_paint, PAINT_GOOD);
+    expect_contains(transcript(), "Rack 4: A board");
+    expect_contains(transcript(), "4 of 768 covered: 0-3");
+    expect_contains(transcript(), "op 13 ok         share 3 skip\n");
+    expect_contains(transcript(), "untested buffer mem_profiler\n");
+}
+
+TEST(a_failure_is_red_and_names_its_checks_by_cpu)
+{
+    outcome_set(&outcome, VERDICT_FAIL, "the reason");
+    *overview_group(&overview, "mem") = (struct group_overview){"mem", .passed = 9, .failed = 2, .warned = 1};
+    overview_add_failure(&overview, "mem.a", &(struct cpu_set){{0x8}});
+    overview_add_failure(&overview, "op.b", &(struct cpu_set){{0x1}});
+    overview_add_failure(&overview, "mem.c", &(struct cpu_set){{0x8}});
+    overview_add_failure(&overview, "op.b", &(struct cpu_set){{0x2}});
+    assert_int_equal(show(&machine), SCREEN_ROWS);
+    assert_int_equal(banner_paint, PAINT_BAD);
+    expect_contains(transcript(), "mem 2 FAIL");
+    expect_contains(transcript(), "on CPU 3: mem.a mem.c; on CPUs 0-1: op.b\n");
+    expect_contains(transcript(), "cause    the reason\n");
+}
+
+static void fill(char *text, size_t size, const char *end)
+{
+    memset(text, 'x', size);
+    text_format(text + size - 1 - text_length(end), text_length(end) + 1, "%s", end);
+}
+
+TEST(the_longest_of_everything_still_fits)
+{
+    static char names[40][24];
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        text_format(names[i], sizeof names[i], "a_long_group.name_%u", i);
+        overview_group(&overview, names[i])->failed = 1000;
+        overview_add_failure(&overview, names[i], &(struct cpu_set){{0x5555555555555555 + i, UINT64_MAX}});
+    }
+    fill(outcome.cause, sizeof outcome.cause, "");
+    fill(identity.board, sizeof identity.board, "");
+    fill(identity.firmware, sizeof identity.firmware, " 01/02/2026");
+    machine.ibs.caps = UINT32_MAX;
+    for (outcome.verdict = 0; outcome.verdict < VERDICT_COUNT; outcome.verdict++) {
+        assert_int_equal(show(&machine), SCREEN_ROWS);
+        expect_contains(transcript(), "x 01/02/2026\n");
+        expect_contains(transcript(), "| failed   on CPUs 0,2,4");
+        expect_contains(transcript(), "| cause    xxx");
+        expect_contains(transcript(), "xxx...\n| log");
+    }
+}
+
+TEST(a_refused_line_leaves_its_errors_in_sight)
+{
+    outcome_set(&outcome, VERDICT_ERROR, "a bad word");
+    assert_in_range(show(NULL), 6, 8);
+    assert_int_equal(banner_paint, PAINT_BAD);
+}
+
+TEST(the_verdict_line_marks_changed_registers_at_its_end)
+{
+    char line[VERDICT_LINE_SIZE];
+    assert_string_equal(screen_verdict_line(&outcome, &identity, false, line),
+                        "ibsprobe: verdict PASS skips=0 warnings=0");
+    identity = (struct identity){.virtual_machine = true, .hypervisor = "TCGTCGTCGTCG"};
+    assert_string_equal(screen_verdict_line(&outcome, &identity, true, line),
+                        "ibsprobe: verdict PASS skips=0 warnings=0 virtual machine TCGTCGTCGTCG --msr");
+    outcome.verdict = VERDICT_UNSUPPORTED;
+    assert_int_equal(text_length(screen_verdict_line(&outcome, &identity, true, line)), LINE_COLUMNS);
+    expect_contains(line, " --msr");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_pass_is_green_and_says_what_it_covers, reset),
+        cmocka_unit_test_setup(a_failure_is_red_and_names_its_checks_by_cpu, reset),
+        cmocka_unit_test_setup(the_longest_of_everything_still_fits, reset),
+        cmocka_unit_test_setup(a_refused_line_leaves_its_errors_in_sight, reset),
+        cmocka_unit_test_setup(the_verdict_line_marks_changed_registers_at_its_end, reset),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
