@@ -87,8 +87,27 @@ uint64_t volume_free_bytes(void)
     return status == EFI_SUCCESS ? volume.info.FreeSpace : UINT64_MAX;
 }
 
+/* EDK II 2025.02 does not mark a USB CD as read-only, and its FAT driver crashes when a write to one fails. */
+static bool is_cd(void)
+{
+    EFI_GUID guid = EFI_DEVICE_PATH_PROTOCOL_GUID;
+    EFI_DEVICE_PATH *node;
+    if (boot_services->HandleProtocol(loaded_image->DeviceHandle, &guid, (void **)&node) != EFI_SUCCESS) {
+        return false;
+    }
+    for (; !IsDevicePathEnd(node); node = NextDevicePathNode(node)) {
+        if (DevicePathType(node) == MEDIA_DEVICE_PATH && DevicePathSubType(node) == MEDIA_CDROM_DP) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static EFI_STATUS open_part(const char *path, size_t length, uint64_t mode, uint64_t attributes, EFI_FILE **handle)
 {
+    if (mode != OPEN_READ && is_cd()) {
+        return EFI_WRITE_PROTECTED;
+    }
     EFI_FILE *root;
     EFI_STATUS status = open_root(&root);
     if (status == EFI_SUCCESS) {

@@ -95,7 +95,7 @@ check "but is an ERROR for -o" ended locked.2 ERROR 'cannot create a.data: the v
 new_disk "$disk"
 echo precious | put_file "$disk" old.data
 on_disk "$disk" mrd ::results
-free_bytes=8192 run_shell full <<'EOF'
+free_bytes=16384 run_shell full <<'EOF'
 ibsprobe.efi record -n 500 -o old.data --force
 ibsprobe.efi record -n 50 -D
 ibsprobe.efi record -n 500
