@@ -32,7 +32,7 @@ uint64_t cache_largest_bytes(void)
 
 void cache_evict(uint64_t start, uint64_t bytes)
 {
-    for (uint64_t line = start; line < start + bytes; line += CACHE_LINE_BYTES) {
+    for (uint64_t line = start - start % CACHE_LINE_BYTES; line < start + bytes; line += CACHE_LINE_BYTES) {
         __asm__ volatile("clflush (%0)" : : "r"(line) : "memory");
     }
     __asm__ volatile("mfence" : : : "memory");

@@ -26,11 +26,23 @@ uint64_t clock_ticks(void)
     return rdtsc();
 }
 
+struct deadline clock_deadline(uint32_t microseconds)
+{
+    return (struct deadline){rdtsc(), microseconds * ticks_per_us, (uint64_t)microseconds * READS_PER_US_MAX};
+}
+
+bool clock_passed(struct deadline *deadline)
+{
+    if (!deadline->reads_left) {
+        return true;
+    }
+    deadline->reads_left--;
+    return rdtsc() - deadline->start >= deadline->ticks;
+}
+
 void clock_wait_us(uint32_t microseconds)
 {
-    uint64_t start = rdtsc();
-    uint64_t reads_left = (uint64_t)microseconds * READS_PER_US_MAX;
-    while (reads_left && rdtsc() - start < microseconds * ticks_per_us) {
-        reads_left--;
+    struct deadline deadline = clock_deadline(microseconds);
+    while (!clock_passed(&deadline)) {
     }
 }

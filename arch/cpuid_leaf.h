@@ -8,6 +8,7 @@
 #define CPUID_L2_L3      0x80000006U
 #define CPUID_CAPACITY   0x80000008U
 #define CPUID_CACHES     0x8000001DU
+#define CPUID_PERF_MON   0x80000022U
 
 /* All zero above the highest leaf, where a CPU may give another leaf's values. */
 static inline struct cpuid_regs cpuid_leaf(uint32_t leaf, uint32_t subleaf)

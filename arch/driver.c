@@ -1,48 +1,71 @@
 #include "arch/driver.h"
 
 #include "arch/clock.h"
-#include "arch/lvt.h"
+#include "arch/driver_state.h"
 #include "arch/msr.h"
-#include "arch/nmi.h"
 #include "arch/trace.h"
-#include "arch/units.h"
 #include "lib/base/random.h"
 #include "lib/ibs/control.h"
 
 /* An NMI that has not come this long after Val was seen is lost. */
 #define LOST_NMI_US 2000U
 
-static struct driver_state {
-    const struct ibs_cpu *cpu;
-    struct capture *capture; /* between start and stop */
-    bool may_run;            /* a unit may be enabled */
-    bool stuck;              /* a unit would not stop */
-} driver;
+#define OP_CTL2_DOCUMENTED (CTL2_DIS | OP_CTL2_DROP_BIT63_CLEAR | OP_CTL2_DROP_BIT63_SET | OP_CTL2_STRM_ST)
+#define FETCH_CTL2_DOCUMENTED                                                                                          \
+    (CTL2_DIS | FETCH_CTL2_LAT_THRSH | FETCH_CTL2_DROP_BIT63_SET | FETCH_CTL2_DROP_BIT63_CLEAR)
 
 void driver_begin(const struct ibs_cpu *cpu)
 {
-    driver = (struct driver_state){.cpu = cpu};
-    nmi_state = (struct nmi_state){.mode = NMI_IGNORE, .cpu = cpu};
-    units_begin(cpu);
-    lvt_begin(cpu);
+    struct driver_state *driver = this_driver();
+    driver->nmi = (struct nmi_state){.mode = NMI_IGNORE};
+    driver->cpu = cpu;
+    driver->units = (struct units_state){0};
+    driver->lvt = (struct lvt_state){0};
+    driver->capture = NULL;
+    driver->may_run = driver->stuck = false;
+}
+
+static void note_enable(uint32_t msr, uint64_t value)
+{
+    for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
+        this_driver()->may_run |= msr == unit_layouts[unit].ctl_msr && (value & unit_layouts[unit].enable);
+    }
 }
 
 bool driver_write_msr(uint32_t msr, uint64_t value)
 {
-    if (!cpu_has_msr(driver.cpu, msr)) {
+    struct driver_state *driver = this_driver();
+    if (!cpu_has_msr(driver->cpu, msr)) {
         return false;
     }
     units_save();
-    for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
-        driver.may_run |= msr == unit_layouts[unit].ctl_msr && (value & unit_layouts[unit].enable);
-    }
+    note_enable(msr, value);
     return msr_write(msr, value);
+}
+
+bool driver_write_named_msr(uint32_t msr, uint64_t value)
+{
+    struct driver_state *driver = this_driver();
+    const struct unit_layout *op = &unit_layouts[UNIT_OP];
+    note_enable(msr, value);
+    if (!msr_write(msr, value)) {
+        return false;
+    }
+    if (msr == MSR_OP_CTL) {
+        driver->named_op_ctl = value & ~(op->settings | op->count | op->enable | op->valid);
+    } else if (msr == MSR_OP_CTL2) {
+        driver->named_ctl2[UNIT_OP] = value & ~OP_CTL2_DOCUMENTED;
+    } else if (msr == MSR_FETCH_CTL2) {
+        driver->named_ctl2[UNIT_FETCH] = value & ~FETCH_CTL2_DOCUMENTED;
+    }
+    return true;
 }
 
 static bool no_storm(struct outcome *outcome)
 {
-    driver.stuck |= nmi_state.storm;
-    return !nmi_state.storm ||
+    struct driver_state *driver = this_driver();
+    driver->stuck |= driver->nmi.storm;
+    return !driver->nmi.storm ||
            outcome_set(outcome, VERDICT_FAIL,
                        "NMIs with no record came without end, until the LVT entry was masked. Suspect silicon");
 }
@@ -50,13 +73,14 @@ static bool no_storm(struct outcome *outcome)
 /* The handler stays installed throughout: firmware would hang on one late NMI. */
 static bool halt(struct outcome *outcome)
 {
-    nmi_state.mode = NMI_STOPPING;
+    struct driver_state *driver = this_driver();
+    driver->nmi.mode = NMI_STOPPING;
     bool quiet = units_halt(outcome);
     lvt_write(LVT_NMI | LVT_MASKED);
     clock_wait_us(LATE_NMI_US);
-    nmi_state.mode = NMI_IGNORE;
-    driver.may_run = false;
-    driver.stuck |= !quiet;
+    driver->nmi.mode = NMI_IGNORE;
+    driver->may_run = false;
+    driver->stuck |= !quiet;
     return quiet;
 }
 
@@ -73,8 +97,9 @@ static bool find_route(enum delivery delivery, struct outcome *outcome)
 
 static bool prepare_units(const struct plan *plan, struct outcome *outcome)
 {
+    struct driver_state *driver = this_driver();
     for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
-        if (plan->events[unit].period && !event_supported(&plan->events[unit], driver.cpu, outcome)) {
+        if (plan->events[unit].period && !event_supported(&plan->events[unit], driver->cpu, outcome)) {
             return false;
         }
     }
@@ -114,12 +139,12 @@ static bool open_route(enum delivery delivery, struct outcome *outcome)
 
 static void brief_handler(const struct plan *plan, struct capture *capture)
 {
-    /* Each visit of a long recording needs counts of its own. */
+    struct driver_state *driver = this_driver();
+    /* Each step of a long recording needs counts of its own. */
     uint64_t seed = plan->seed + capture->units[UNIT_OP].count;
-    nmi_state = (struct nmi_state){
+    driver->nmi = (struct nmi_state){
         .random = (uint32_t)random_next(&seed),
         .nmis = capture->nmis,
-        .cpu = driver.cpu,
         .empty = capture->empty,
         .late = capture->late,
         .drops_left = capture->units[UNIT_FETCH].capacity,
@@ -127,24 +152,25 @@ static void brief_handler(const struct plan *plan, struct capture *capture)
     for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
         const struct sample_buffer *buffer = &capture->units[unit];
         if (plan->events[unit].period) {
-            nmi_state.units[unit] =
-                (struct nmi_unit){buffer->samples + buffer->count, buffer->samples + buffer->capacity,
-                                  control_ctl(driver.cpu, &plan->events[unit])};
+            driver->nmi.units[unit] = (struct nmi_unit){
+                buffer->samples + buffer->count, buffer->samples + buffer->capacity,
+                control_ctl(driver->cpu, &plan->events[unit]) | bits_if(unit == UNIT_OP, driver->named_op_ctl)};
         }
     }
 }
 
 bool driver_start(const struct plan *plan, struct capture *capture, struct outcome *outcome)
 {
+    struct driver_state *driver = this_driver();
     if (!prepare_units(plan, outcome) || !open_route(plan->delivery, outcome)) {
         return false;
     }
-    driver.capture = capture;
-    driver.may_run = true;
+    driver->capture = capture;
+    driver->may_run = true;
     brief_handler(plan, capture);
     if (plan->delivery == DELIVERY_NMI) {
         bool op_alone = nmi_wants_records(UNIT_OP) && !nmi_wants_records(UNIT_FETCH);
-        nmi_state.mode = op_alone && nmi_short_path_fits(driver.cpu) && !trace_is_on() ? NMI_TAKE_OP : NMI_TAKE;
+        driver->nmi.mode = op_alone && nmi_short_path_fits(driver->cpu) && !trace_is_on() ? NMI_TAKE_OP : NMI_TAKE;
     }
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
         if (nmi_wants_records(unit)) {
@@ -156,16 +182,17 @@ bool driver_start(const struct plan *plan, struct capture *capture, struct outco
 
 void driver_count(void)
 {
-    struct capture *capture = driver.capture;
+    struct driver_state *driver = this_driver();
+    struct capture *capture = driver->capture;
     for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
-        const struct sample *next = nmi_state.units[unit].next;
+        const struct sample *next = driver->nmi.units[unit].next;
         if (next) {
             capture->units[unit].count = (size_t)(next - capture->units[unit].samples);
         }
     }
-    capture->nmis = nmi_state.nmis;
-    capture->empty = nmi_state.empty;
-    capture->late = nmi_state.late;
+    capture->nmis = driver->nmi.nmis;
+    capture->empty = driver->nmi.empty;
+    capture->late = driver->nmi.late;
 }
 
 void driver_poll(void)
@@ -180,52 +207,56 @@ static bool record_waits(enum ibs_unit unit)
 
 void driver_rescue(void)
 {
+    struct driver_state *driver = this_driver();
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
-        uint64_t nmis_before = nmi_state.nmis;
+        uint64_t nmis_before = driver->nmi.nmis;
         if (!nmi_wants_records(unit) || !record_waits(unit)) {
             continue;
         }
         clock_wait_us(LOST_NMI_US);
-        if (record_waits(unit) && nmi_state.nmis == nmis_before) {
-            driver.capture->lost++;
-            nmi_arm(unit, 0);
+        if (record_waits(unit) && driver->nmi.nmis == nmis_before && nmi_rescue(unit)) {
+            driver->capture->lost++;
         }
     }
+    driver_count();
 }
 
-/* Without this, a period longer than one visit would never end. The counter is defined only while it runs. */
+/* Without this, a period longer than one step would never end. The counter is defined only while it runs. */
 static uint64_t count_to_resume(enum ibs_unit unit)
 {
+    struct driver_state *driver = this_driver();
     const struct unit_layout *layout = &unit_layouts[unit];
-    if (!nmi_wants_records(unit) || (unit == UNIT_OP && !cpu_has(driver.cpu, CAP_RDWR_OP_CNT))) {
+    if (!nmi_wants_records(unit) || (unit == UNIT_OP && !cpu_has(driver->cpu, CAP_RDWR_OP_CNT))) {
         return 0;
     }
     uint64_t ctl = msr_value(layout->ctl_msr);
     uint64_t counted = field_get(ctl, layout->count) * (unit == UNIT_FETCH ? PERIOD_STEP : 1);
-    bool running = !(ctl & layout->valid) && counted < control_period(unit, nmi_state.units[unit].ctl);
+    bool running = !(ctl & layout->valid) && counted < control_period(unit, driver->nmi.units[unit].ctl);
     return running ? ctl & layout->count : 0;
 }
 
 bool driver_stop(struct outcome *outcome)
 {
-    nmi_state.mode = NMI_STOPPING;
+    struct driver_state *driver = this_driver();
+    driver->nmi.mode = NMI_STOPPING;
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
-        driver.capture->units[unit].resume_count = count_to_resume(unit);
+        driver->capture->units[unit].resume_count = count_to_resume(unit);
     }
     bool quiet = halt(outcome);
     driver_count();
-    driver.capture = NULL;
+    driver->capture = NULL;
     return no_storm(outcome) && quiet;
 }
 
 void driver_end(bool keep_controls, struct outcome *outcome)
 {
-    if (driver.may_run) {
+    struct driver_state *driver = this_driver();
+    if (driver->may_run) {
         halt(outcome);
     }
     no_storm(outcome);
     if (!keep_controls) {
-        units_restore(driver.stuck);
+        units_restore(driver->stuck);
     }
-    lvt_restore(driver.stuck);
+    lvt_restore(driver->stuck);
 }

@@ -1,9 +1,9 @@
-/* The IBS driver of the visited CPU. struct cpu_ops describes the operations. */
+/* The IBS driver of the current CPU. struct cpu_ops describes the operations. */
 #pragma once
 
 #include "lib/machine.h"
 
-/* Begins a visit. It touches no register. */
+/* Begins a step. It touches no register. */
 void driver_begin(const struct ibs_cpu *cpu);
 
 bool driver_start(const struct plan *plan, struct capture *capture, struct outcome *outcome);
@@ -15,5 +15,7 @@ bool driver_stop(struct outcome *outcome);
 /* A direct write to an IBS register. It refuses any other, and any that the CPU does not advertise. */
 bool driver_write_msr(uint32_t msr, uint64_t value);
 
-/* Ends a visit, however that went: stops what still runs and restores the registers and the LVT entry. */
+bool driver_write_named_msr(uint32_t msr, uint64_t value);
+
+/* Ends a step, however that went: stops what still runs and restores the registers and the LVT entry. */
 void driver_end(bool keep_controls, struct outcome *outcome);

@@ -1,5 +1,6 @@
 #include "arch/exception.h"
 
+#include "arch/cpu_state.h"
 #include "arch/msr.h"
 #include "arch/x86.h"
 
@@ -18,11 +19,6 @@ static const char *const fatal_vectors[EXCEPTION_VECTORS] = {
     [12] = "#SS", [13] = "#GP", [14] = "#PF", [16] = "#MF", [17] = "#AC", [18] = "#MC", [19] = "#XM", [21] = "#CP",
 };
 
-static struct catcher {
-    uint64_t unwind_rsp;
-    struct fault *fault; /* NULL while not in use */
-} catchers[CATCH_LEVELS];
-
 uintptr_t exception_entry(unsigned vector)
 {
     return fatal_vectors[vector] ? exception_entries[vector] : 0;
@@ -30,15 +26,11 @@ uintptr_t exception_entry(unsigned vector)
 
 bool exception_catch(enum catch_level level, void (*body)(void *), void *context, struct fault *fault)
 {
-    catchers[level].fault = fault;
-    bool finished = unwindable_call(body, context, &catchers[level].unwind_rsp);
-    catchers[level].fault = NULL;
+    struct catcher *catcher = &this_cpu()->catchers[level];
+    catcher->fault = fault;
+    bool finished = unwindable_call(body, context, &catcher->unwind_rsp);
+    catcher->fault = NULL;
     return finished;
-}
-
-void exception_forget_visit(void)
-{
-    catchers[CATCH_VISIT].fault = NULL;
 }
 
 void exception_handle(struct exception_frame *frame)
@@ -48,7 +40,8 @@ void exception_handle(struct exception_frame *frame)
         frame->rip = resume;
         return;
     }
-    const struct catcher *catcher = &catchers[catchers[CATCH_VISIT].fault ? CATCH_VISIT : CATCH_RUN];
+    const struct catcher *catchers = this_cpu()->catchers;
+    const struct catcher *catcher = &catchers[catchers[CATCH_STEP].fault ? CATCH_STEP : CATCH_RUN];
     if (!catcher->fault->taken) {
         *catcher->fault = (struct fault){true, *frame, read_cr2()};
     }
@@ -69,6 +62,14 @@ static void print_registers(const struct fault *fault, const struct out *out)
     }
 }
 
+void exception_describe(const struct fault *fault, const struct image *image, struct outcome *outcome)
+{
+    uint64_t vector = fault->frame.vector;
+    char where[SYMBOL_TEXT_SIZE];
+    outcome_set(outcome, vector == VECTOR_MACHINE_CHECK ? VERDICT_FAIL : VERDICT_ERROR, "exception %lu (%s) at %s",
+                vector, fatal_vectors[vector], symbol_format(image, fault->frame.rip, where));
+}
+
 void exception_report(const struct fault *fault, const struct image *image, const struct out *out,
                       struct outcome *outcome)
 {
@@ -81,6 +82,5 @@ void exception_report(const struct fault *fault, const struct image *image, cons
     out_printf(out, "fault: error code 0x%lx, rflags 0x%lx, image at 0x%lx\n", frame->error_code, frame->rflags,
                image->base);
     print_registers(fault, out);
-    outcome_set(outcome, frame->vector == VECTOR_MACHINE_CHECK ? VERDICT_FAIL : VERDICT_ERROR,
-                "exception %lu (%s) at %s", frame->vector, name, where);
+    exception_describe(fault, image, outcome);
 }

@@ -20,18 +20,23 @@ struct fault {
     uint64_t cr2;
 };
 
-/* An exception ends the visit if there is one, and otherwise the whole run. */
+/* An exception ends the step if there is one, and otherwise the whole run. */
 enum catch_level {
     CATCH_RUN,
-    CATCH_VISIT,
+    CATCH_STEP,
     CATCH_LEVELS
+};
+
+struct catcher {
+    uint64_t unwind_rsp;
+    struct fault *fault; /* NULL while not in use */
 };
 
 /* Calls `body` under the probe's IDT. False if an exception cut it short; `fault` keeps the first one. */
 bool exception_catch(enum catch_level level, void (*body)(void *), void *context, struct fault *fault);
 
-/* After a visit whose CPU was reset and so never left exception_catch. */
-void exception_forget_visit(void);
+/* Sets the outcome. */
+void exception_describe(const struct fault *fault, const struct image *image, struct outcome *outcome);
 
 /* Prints the vector, the symbol and the registers, and sets the outcome. */
 void exception_report(const struct fault *fault, const struct image *image, const struct out *out,

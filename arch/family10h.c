@@ -30,6 +30,8 @@ static struct {
     uint32_t ibs_ctl;
 } nodes[NODES_MAX];
 
+static bool touched, assigned, held;
+
 static uint32_t select_register(unsigned node, uint32_t offset)
 {
     uint32_t address =
@@ -62,10 +64,14 @@ static bool extended_access_begin(uint64_t *nb_cfg)
 bool family10h_assign_offset(unsigned offset)
 {
     uint64_t nb_cfg;
+    if (held) {
+        return assigned;
+    }
     if (!extended_access_begin(&nb_cfg)) {
         return false;
     }
     uint32_t wanted = (uint32_t)(IBS_CTL_LVT_OFFSET_VALID | field_make(offset, IBS_CTL_LVT_OFFSET));
+    touched = true;
     unsigned found = 0;
     unsigned accepted = 0;
     for (unsigned node = 0; node < NODES_MAX; node++) {
@@ -81,11 +87,16 @@ bool family10h_assign_offset(unsigned offset)
     if (accepted < found) {
         family10h_restore();
     }
-    return found && accepted == found;
+    assigned = found && accepted == found;
+    return assigned;
 }
 
 void family10h_restore(void)
 {
+    if (held || !touched) {
+        return;
+    }
+    touched = assigned = false;
     for (unsigned node = 0; node < NODES_MAX; node++) {
         uint64_t nb_cfg;
         if (nodes[node].changed && extended_access_begin(&nb_cfg)) {
@@ -94,4 +105,15 @@ void family10h_restore(void)
         }
         nodes[node].changed = false;
     }
+}
+
+void family10h_hold(void)
+{
+    held = true;
+}
+
+void family10h_release(void)
+{
+    held = false;
+    family10h_restore();
 }

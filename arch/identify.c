@@ -44,6 +44,11 @@ uint32_t identify_apic_id(void)
     return (uint32_t)field_get(cpuid(CPUID_SIGNATURE, 0).ebx, CPUID_SIGNATURE_EBX_APIC_ID);
 }
 
+bool identify_extended_apic(void)
+{
+    return cpuid(CPUID_EXTENDED, 0).ecx & CPUID_EXTENDED_ECX_EXT_APIC;
+}
+
 void identify_processor(struct identity *identity)
 {
     identity->words = read_words();

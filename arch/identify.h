@@ -5,6 +5,7 @@
 
 struct ibs_cpu identify_ibs(void);
 uint32_t identify_apic_id(void);
+bool identify_extended_apic(void);
 
 /* Fills the vendor, the brand and the hypervisor. */
 void identify_processor(struct identity *identity);

@@ -13,7 +13,7 @@
 #define OFFSET_MIDDLE BITS(31, 16)
 #define OFFSET_HIGH   BITS(63, 32)
 
-static struct idt_gate gate_to(uintptr_t handler)
+struct idt_gate idt_gate_to(uintptr_t handler)
 {
     uint16_t code_selector;
     __asm__("mov %%cs, %0" : "=r"(code_selector));
@@ -33,16 +33,16 @@ static void idt_load(const struct idt_register *idtr)
 
 void idt_install(struct idt_copy *copy)
 {
-    __asm__ volatile("sidt %0" : "=m"(copy->original));
+    copy->original = idt_current();
     size_t bytes = min_u64((copy->original.limit + 1U) / sizeof *copy->gates, IDT_GATES) * sizeof *copy->gates;
     memcpy(copy->gates, copy->original.base, bytes);
     memset((char *)copy->gates + bytes, 0, sizeof copy->gates - bytes);
 
-    copy->gates[VECTOR_NMI] = gate_to((uintptr_t)nmi_entry);
+    copy->gates[VECTOR_NMI] = idt_gate_to((uintptr_t)nmi_entry);
     for (unsigned vector = 0; vector < EXCEPTION_VECTORS; vector++) {
         uintptr_t entry = exception_entry(vector);
         if (entry) {
-            copy->gates[vector] = gate_to(entry);
+            copy->gates[vector] = idt_gate_to(entry);
         }
     }
     idt_load(&(struct idt_register){sizeof copy->gates - 1, copy->gates});

@@ -25,5 +25,14 @@ struct idt_copy {
     struct idt_register original;
 };
 
+static inline struct idt_register idt_current(void)
+{
+    struct idt_register idtr;
+    __asm__ volatile("sidt %0" : "=m"(idtr));
+    return idtr;
+}
+
+struct idt_gate idt_gate_to(uintptr_t handler);
+
 void idt_install(struct idt_copy *copy);
 void idt_remove(const struct idt_copy *copy);

@@ -8,41 +8,34 @@
 
 #define XCR0 0
 
-static struct {
-    bool cr4_changed;
-    bool xcr0_changed;
-    uint64_t cr4;
-    uint64_t xcr0;
-} saved;
-
-uint32_t isa_enable(void)
+uint32_t isa_enable(struct isa_state *saved)
 {
-    saved.xcr0_changed = false;
-    saved.cr4 = read_cr4();
-    saved.cr4_changed = true;
+    saved->xcr0_changed = false;
+    saved->cr4 = read_cr4();
+    saved->cr4_changed = true;
 
     uint32_t isa = isa_detect();
-    write_cr4(saved.cr4 | CR4_OSFXSR | (isa & ISA_AVX ? CR4_OSXSAVE : 0));
+    write_cr4(saved->cr4 | CR4_OSFXSR | (isa & ISA_AVX ? CR4_OSXSAVE : 0));
     if (isa & ISA_AVX) {
-        saved.xcr0 = xgetbv(XCR0);
-        xsetbv(XCR0, saved.xcr0 | (isa & ISA_AVX512 ? XCR0_AVX512 : XCR0_AVX));
-        saved.xcr0_changed = true;
+        saved->xcr0 = xgetbv(XCR0);
+        xsetbv(XCR0, saved->xcr0 | (isa & ISA_AVX512 ? XCR0_AVX512 : XCR0_AVX));
+        saved->xcr0_changed = true;
     }
     return isa;
 }
 
-void isa_restore(void)
+void isa_restore(struct isa_state *saved)
 {
-    if (saved.xcr0_changed) {
-        saved.xcr0_changed = false;
+    if (saved->xcr0_changed) {
+        saved->xcr0_changed = false;
         /* The INIT that ends a hang turns AVX off, and an exception may end a kernel before its own VZEROUPPER. */
         write_cr4(read_cr4() | CR4_OSXSAVE);
-        xsetbv(XCR0, saved.xcr0 | XCR0_AVX);
+        xsetbv(XCR0, saved->xcr0 | XCR0_AVX);
         __asm__ volatile("vzeroupper");
-        xsetbv(XCR0, saved.xcr0);
+        xsetbv(XCR0, saved->xcr0);
     }
-    if (saved.cr4_changed) {
-        saved.cr4_changed = false;
-        write_cr4(saved.cr4);
+    if (saved->cr4_changed) {
+        saved->cr4_changed = false;
+        write_cr4(saved->cr4);
     }
 }

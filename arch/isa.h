@@ -10,8 +10,15 @@
 /* The ISA_ bits of this CPU. It changes nothing. */
 uint32_t isa_detect(void);
 
-/* Makes all of them usable on this CPU, which firmware may not have done, and returns them. One CPU at a time. */
-uint32_t isa_enable(void);
+struct isa_state {
+    bool cr4_changed;
+    bool xcr0_changed;
+    uint64_t cr4;
+    uint64_t xcr0;
+};
+
+/* Makes all of them usable on this CPU, which firmware may not have done, and returns them. */
+uint32_t isa_enable(struct isa_state *saved);
 
 /* Puts CR4 and XCR0 back as isa_enable found them. Does nothing if there is nothing to undo. */
-void isa_restore(void);
+void isa_restore(struct isa_state *saved);

@@ -1,9 +1,8 @@
 #include "arch/nmi.h"
 
-#include "arch/lvt.h"
+#include "arch/clock.h"
+#include "arch/driver_state.h"
 #include "arch/msr.h"
-#include "arch/units.h"
-#include "arch/x86.h"
 #include "lib/ibs/control.h"
 
 /* So many NMIs in a row with nothing to show would never let the interrupted code go on. */
@@ -18,7 +17,11 @@ ASM_RELIES_ON(NMI_TAKE == 1 && NMI_TAKE_OP == 2);
 ASM_RELIES_ON(offsetof(struct nmi_state, idle_run) == 16 && offsetof(struct nmi_state, units[UNIT_OP].ctl) == 40);
 ASM_RELIES_ON(offsetof(struct sample, op.data4) == 64 && sizeof(struct sample) == 80);
 
-volatile struct nmi_state nmi_state;
+bool nmi_wants_records(enum ibs_unit unit)
+{
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    return nmi->units[unit].next != nmi->units[unit].end;
+}
 
 bool nmi_short_path_fits(const struct ibs_cpu *cpu)
 {
@@ -50,14 +53,16 @@ static void read_fetch(struct fetch_regs *fetch, uint64_t ctl)
 /* A fixed period would lock onto one instruction of a loop. */
 static uint64_t random_op_count(void)
 {
-    nmi_state.random = nmi_state.random * RANDOM_MULTIPLIER + 1;
-    return field_make(field_get(nmi_state.random, RANDOM_TOP_BITS), OP_CTL_CUR_CNT_RANDOM);
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    nmi->random = nmi->random * RANDOM_MULTIPLIER + 1;
+    return field_make(field_get(nmi->random, RANDOM_TOP_BITS), OP_CTL_CUR_CNT_RANDOM);
 }
 
 void nmi_arm(enum ibs_unit unit, uint64_t count)
 {
-    const struct ibs_cpu *cpu = nmi_state.cpu;
-    uint64_t ctl = nmi_state.units[unit].ctl | count;
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    const struct ibs_cpu *cpu = this_driver()->cpu;
+    uint64_t ctl = nmi->units[unit].ctl | count;
     if (unit == UNIT_OP && !count && cpu_has(cpu, CAP_RDWR_OP_CNT)) {
         ctl |= random_op_count();
     }
@@ -73,18 +78,20 @@ void nmi_arm(enum ibs_unit unit, uint64_t count)
 
 static bool drop_if_spoiled(enum ibs_unit unit, const struct sample *sample)
 {
-    bool spoiled = unit == UNIT_FETCH && !sample->fetch.lin_addr && cpu_has_erratum(nmi_state.cpu, ERRATUM_1197);
-    if (!spoiled || !nmi_state.drops_left) {
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    bool spoiled = unit == UNIT_FETCH && !sample->fetch.lin_addr && cpu_has_erratum(this_driver()->cpu, ERRATUM_1197);
+    if (!spoiled || !nmi->drops_left) {
         return false;
     }
-    nmi_state.drops_left--;
-    nmi_state.empty++;
+    nmi->drops_left--;
+    nmi->empty++;
     return true;
 }
 
-static bool take_record(enum ibs_unit unit)
+static bool store_record(enum ibs_unit unit)
 {
-    volatile struct nmi_unit *state = &nmi_state.units[unit];
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    volatile struct nmi_unit *state = &nmi->units[unit];
     struct sample *sample = state->next;
     uint64_t ctl = nmi_wants_records(unit) ? msr_value(unit_layouts[unit].ctl_msr) : 0;
     if (!(ctl & unit_layouts[unit].valid)) {
@@ -95,14 +102,23 @@ static bool take_record(enum ibs_unit unit)
     } else {
         read_fetch(&sample->fetch, ctl);
     }
-    sample->tsc = rdtsc();
+    sample->tsc = clock_ticks();
     if (!drop_if_spoiled(unit, sample)) {
         state->next = sample + 1;
     }
+    return true;
+}
+
+static bool take_record(enum ibs_unit unit)
+{
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    if (nmi->held[unit] || !store_record(unit)) {
+        return false;
+    }
     if (nmi_wants_records(unit)) {
         nmi_arm(unit, 0);
-    } else if (nmi_state.mode == NMI_TAKE_OP) {
-        nmi_state.mode = NMI_TAKE; /* the short path assumes that there is room */
+    } else if (nmi->mode == NMI_TAKE_OP) {
+        nmi->mode = NMI_TAKE; /* the short path assumes that there is room */
     } else if (nmi_wants_records(unit == UNIT_OP ? UNIT_FETCH : UNIT_OP)) {
         units_disable(unit); /* the two share an interrupt, which a Val left set might hold down */
     }
@@ -116,21 +132,44 @@ bool nmi_take_records(void)
     return fetch || op;
 }
 
+bool nmi_rescue(enum ibs_unit unit)
+{
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    nmi->held[unit] = true;
+    enum nmi_mode mode = nmi->mode;
+    if (mode == NMI_TAKE_OP) {
+        nmi->mode = NMI_TAKE; /* the short path does not look at `held` */
+    }
+    bool stored = store_record(unit);
+    if (stored) {
+        units_disable(unit); /* or an NMI of the other unit would find Val, and take the record again */
+    }
+    nmi->held[unit] = false;
+    if (nmi_wants_records(unit)) {
+        nmi->mode = mode;
+        if (stored) {
+            nmi_arm(unit, 0);
+        }
+    }
+    return stored;
+}
+
 void nmi_handle(void)
 {
-    enum nmi_mode mode = nmi_state.mode;
-    nmi_state.nmis++;
+    volatile struct nmi_state *nmi = &this_driver()->nmi;
+    enum nmi_mode mode = nmi->mode;
+    nmi->nmis++;
     if ((mode == NMI_TAKE || mode == NMI_TAKE_OP) && nmi_take_records()) {
-        nmi_state.idle_run = 0;
+        nmi->idle_run = 0;
         return;
     }
     if (mode == NMI_STOPPING) {
-        nmi_state.late++;
+        nmi->late++;
     } else {
-        nmi_state.empty++;
+        nmi->empty++;
     }
-    if (++nmi_state.idle_run >= STORM_NMIS && lvt_is_taken()) {
+    if (++nmi->idle_run >= STORM_NMIS && lvt_is_taken()) {
         lvt_write(LVT_NMI | LVT_MASKED);
-        nmi_state.storm = true;
+        nmi->storm = true;
     }
 }

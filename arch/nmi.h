@@ -16,26 +16,21 @@ struct nmi_unit {
     uint64_t ctl; /* what re-arms it, but for the random count */
 };
 
-/* One for the machine, as one CPU is visited at a time. nmi_entry.asm knows the fields down to `units`. */
+/* nmi_entry.asm knows the fields down to `units`. */
 struct nmi_state {
     uint32_t mode;
     uint32_t random;
     uint64_t nmis;
     uint64_t idle_run; /* NMIs in a row that brought nothing */
     struct nmi_unit units[UNIT_COUNT];
-    const struct ibs_cpu *cpu;
     uint64_t empty;
     uint64_t late;
-    uint64_t drops_left; /* of records that an erratum spoils; bounded, or they could starve the workload */
-    bool storm;          /* there were so many that the handler masked the entry */
+    uint64_t drops_left;   /* of records that an erratum spoils; bounded, or they could starve the workload */
+    bool held[UNIT_COUNT]; /* nmi_rescue is taking its record, so the handler must not */
+    bool storm;            /* there were so many that the handler masked the entry */
 };
 
-extern volatile struct nmi_state nmi_state;
-
-static inline bool nmi_wants_records(enum ibs_unit unit)
-{
-    return nmi_state.units[unit].next != nmi_state.units[unit].end;
-}
+bool nmi_wants_records(enum ibs_unit unit);
 
 /* The IDT's entry point. */
 void nmi_entry(void);
@@ -48,6 +43,9 @@ bool nmi_short_path_fits(const struct ibs_cpu *cpu);
 
 /* Stores each record that is ready and re-arms its unit. Returns whether there was one. */
 bool nmi_take_records(void);
+
+/* The same for one unit, outside the handler and while NMIs may come. Returns whether there was a record. */
+bool nmi_rescue(enum ibs_unit unit);
 
 /* Clears Val and starts the next period. The op unit starts from a random count unless `count` gives one. */
 void nmi_arm(enum ibs_unit unit, uint64_t count);

@@ -3,7 +3,6 @@
 
 %include "arch/asm.inc"
 
-extern nmi_state
 extern nmi_handle
 
 %assign MSR_OP_CTL    0xC0011033
@@ -16,7 +15,8 @@ extern nmi_handle
 %assign RANDOM_MULTIPLIER 69069
 %assign RANDOM_COUNT_BITS 7 ; the low bits of CurCnt, which begins at bit 0 of EDX
 
-struc state ; struct nmi_state
+struc state ; struct cpu_state, as far as its struct nmi_state
+    .idt      resb 4160
     .mode     resd 1
     .random   resd 1
     .nmis     resq 1
@@ -39,7 +39,7 @@ struc sample ; struct sample
     .tsc       resq 1
 endstruc
 
-%define SHORT_PATH_REGISTERS rax, rcx, rdx, rdi
+%define SHORT_PATH_REGISTERS rax, rcx, rdx, rsi, rdi
 %define CALLER_SAVED         rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp
 
 %macro store_edx_eax 1
@@ -56,15 +56,17 @@ endstruc
 
 align 64, int3
 export nmi_entry
-    cmp dword [nmi_state + state.mode], NMI_TAKE_OP
-    jne .general
     push_all SHORT_PATH_REGISTERS
+    sidt [rsp - 10] ; nothing that returns can interrupt this handler, so the space below RSP is safe
+    mov rsi, [rsp - 8]
+    cmp dword [rsi + state.mode], NMI_TAKE_OP
+    jne .general
     mov ecx, MSR_OP_CTL
     rdmsr
     test eax, OP_CTL_VAL
-    jz .no_record
+    jz .general
 
-    mov rdi, [nmi_state + state.op_next]
+    mov rdi, [rsi + state.op_next]
     store_edx_eax sample.ctl
     store_next_msr sample.rip
     store_next_msr sample.data
@@ -79,20 +81,20 @@ export nmi_entry
     rdtsc
     store_edx_eax sample.tsc
 
-    inc qword [nmi_state + state.nmis]
-    mov qword [nmi_state + state.idle_run], 0
+    inc qword [rsi + state.nmis]
+    mov qword [rsi + state.idle_run], 0
     add rdi, sample_size
-    mov [nmi_state + state.op_next], rdi
-    cmp rdi, [nmi_state + state.op_end]
+    mov [rsi + state.op_next], rdi
+    cmp rdi, [rsi + state.op_end]
     je .full
 
     ; The re-arm comes last, since IBS samples whatever follows it.
-    imul edx, [nmi_state + state.random], RANDOM_MULTIPLIER
+    imul edx, [rsi + state.random], RANDOM_MULTIPLIER
     inc edx
-    mov [nmi_state + state.random], edx
+    mov [rsi + state.random], edx
     shr edx, 32 - RANDOM_COUNT_BITS
-    or edx, [nmi_state + state.op_ctl + 4]
-    mov eax, [nmi_state + state.op_ctl]
+    or edx, [rsi + state.op_ctl + 4]
+    mov eax, [rsi + state.op_ctl]
     mov ecx, MSR_OP_CTL
     wrmsr
 .leave:
@@ -101,12 +103,11 @@ export nmi_entry
 
 .full:
     ; Val stays set, which holds the unit still. Only nmi_handle knows to skip a full buffer.
-    mov dword [nmi_state + state.mode], NMI_TAKE
+    mov dword [rsi + state.mode], NMI_TAKE
     jmp .leave
 
-.no_record:
-    pop_all SHORT_PATH_REGISTERS
 .general:
+    pop_all SHORT_PATH_REGISTERS
     push_all CALLER_SAVED
     call_c nmi_handle
     pop_all CALLER_SAVED

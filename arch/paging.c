@@ -1,178 +1,195 @@
 #include "arch/paging.h"
 
-#include "arch/cpuid_leaf.h"
-#include "arch/isa.h"
+#include "arch/cache.h"
+#include "arch/cpu_state.h"
+#include "arch/identity_map.h"
 #include "arch/msr.h"
-#include "lib/base/text.h"
-#include "lib/board/page_tables.h"
-#include "lib/program/program.h"
+#include "arch/x86.h"
 
-/*
- * 96 TiB. Firmware may have mapped every address that the CPU has, so no slot is sure to be free; but no memory lies
- * here, and the firmware's drivers, which might have a device here, never run on our tables.
- */
-#define WINDOW_BASE UINT64_C(0x600000000000)
-
-/* The code is far below 2 MiB, but it may straddle a boundary at each of three levels. */
-#define ALIAS_TABLES 6
-
-#define CR4_LA57 BIT(12)
+#define CR0_WP  BIT(16)
+#define CR4_PGE BIT(7)
 
 #define MSR_EFER 0xC0000080U
 #define EFER_NXE BIT(11)
 
-/* Slot 0 is write-back. Slot 7 repeats slot 3 after a reset, so firmware has no need of it. */
-#define MSR_PAT        0x277U
-#define PAT_SPARE_SLOT BITS(63, 56)
-#define PAT_UC         0U
-#define PAT_WC         1U
+/* Slot 0 is write-back and slot 3 uncached. Slot 7 repeats slot 3 after a reset, so firmware has no need of it. */
+#define MSR_PAT     0x277U
+#define PAT_UC_SLOT BITS(31, 24)
+#define PAT_WC_SLOT BITS(63, 56)
+#define PAT_UC      0U
+#define PAT_WC      1U
 
-static _Alignas(PAGE_BYTES) struct {
-    uint64_t level_5[TABLE_ENTRIES];
-    uint64_t level_4[TABLE_ENTRIES];
-    uint64_t alias[ALIAS_TABLES * TABLE_ENTRIES];
-} tables;
+#define LOWER_HALF_END   BIT(47)
+#define UPPER_HALF_START BITS(63, 47)
 
-/* Each flag is set before the change that it stands for. */
-static struct visit_state {
-    bool cr3_changed;
-    bool pat_changed;
-    bool window_uncached;
-    bool aliased;
-    uint64_t cr3;
-    uint64_t pat;
-    uint64_t encryption;
-} state;
-
-static uint64_t encryption_bit(void)
+/* A write to CR3 would leave the firmware's global pages in the TLB. */
+static void switch_tables(uint64_t cr3)
 {
-    struct cpuid_regs leaf = cpuid_leaf(CPUID_ENCRYPTION, 0);
-    bool capable = leaf.eax & CPUID_ENCRYPTION_EAX_SME_OR_SEV;
-    return capable ? BIT(field_get(leaf.ebx, CPUID_ENCRYPTION_EBX_BIT)) & PAGE_ADDRESS : 0;
+    write_cr3(cr3);
+    uint64_t cr4 = read_cr4();
+    if (cr4 & CR4_PGE) {
+        write_cr4(cr4 & ~CR4_PGE);
+        write_cr4(cr4);
+    }
 }
 
-static uint64_t repointed(uint64_t entry, const uint64_t *table, uint64_t address_mask)
+static void empty_pools(struct paging_state *state)
 {
-    return (entry & ~address_mask) | (uintptr_t)table;
+    page_entries_clear(state->tables->level_4 + IDENTITY_ENTRIES, TABLE_ENTRIES - IDENTITY_ENTRIES);
+    state->pool = (struct table_pool){state->tables->pool, sizeof state->tables->pool};
+    for (size_t i = 0; i < COUNT_OF(state->large); i++) {
+        state->large[i].tables = NULL;
+    }
+    state->has_windows = false;
 }
 
 /* With five levels, the first and last entries share one table, whose halves then serve as they do with four. */
-static void use_private_tables(void)
+static void use_own_tables(struct paging_state *state)
 {
-    if (state.cr3_changed) {
+    if (state->entered) {
         return;
     }
-    uint64_t encryption = encryption_bit();
-    uint64_t address_mask = PAGE_ADDRESS & ~encryption;
-    state.cr3 = read_cr3();
-    const uint64_t *level_4 = (const uint64_t *)(state.cr3 & address_mask);
-    const uint64_t *top = tables.level_4;
+    struct page_tree identity = identity_map();
+    uint64_t *top = state->tables->level_4;
+    page_entries_copy(top, identity.top, IDENTITY_ENTRIES);
+    empty_pools(state);
     if (read_cr4() & CR4_LA57) {
-        memcpy(tables.level_5, level_4, PAGE_BYTES);
-        level_4 = (const uint64_t *)(tables.level_5[0] & address_mask);
-        tables.level_5[0] = repointed(tables.level_5[0], tables.level_4, address_mask);
-        tables.level_5[TABLE_ENTRIES - 1] = tables.level_5[0];
-        top = tables.level_5;
+        uint64_t entry = (uintptr_t)top | identity.encryption | PAGE_PRESENT | PAGE_WRITABLE | PAGE_ACCESSED;
+        top = state->tables->level_5;
+        page_entries_clear(top, TABLE_ENTRIES);
+        top[0] = top[TABLE_ENTRIES - 1] = entry;
     }
-    memcpy(tables.level_4, level_4, PAGE_BYTES);
-    state.encryption = tables.level_4[0] & encryption; /* our pages are encrypted if the firmware's are */
-    state.cr3_changed = true;
-    write_cr3(repointed(state.cr3, top, address_mask));
-}
+    state->cr0 = read_cr0();
+    state->cr3 = read_cr3();
+    state->efer = msr_value(MSR_EFER);
+    state->entered = true;
 
-static void flush_tlb(void)
-{
-    write_cr3(read_cr3());
-}
-
-static bool set_spare_slot(enum memory_type type, struct outcome *outcome)
-{
-    if (!state.pat_changed) {
-        state.pat = msr_value(MSR_PAT);
-        state.pat_changed = true;
+    /* Without these two, data would be executable and code writable. */
+    if (!(state->efer & EFER_NXE)) {
+        msr_write(MSR_EFER, state->efer | EFER_NXE);
     }
-    uint64_t pat = (state.pat & ~PAT_SPARE_SLOT) | field_make(type == MEMORY_WC ? PAT_WC : PAT_UC, PAT_SPARE_SLOT);
-    return (msr_write(MSR_PAT, pat) && msr_value(MSR_PAT) == pat) ||
-           outcome_set(outcome, VERDICT_FAIL, "the PAT register (MSR 0x%x) did not take 0x%lx", MSR_PAT, pat);
+    write_cr0(state->cr0 | CR0_WP);
+    switch_tables((uintptr_t)top | identity.encryption);
 }
 
-static uint64_t window_flags(enum page_size pages, enum memory_type type)
+/* Returns whether the register took it. */
+static bool use_own_pat(struct paging_state *state)
 {
-    uint64_t spare_slot = PAGE_WRITE_THROUGH | PAGE_CACHE_DISABLE | (pages == PAGES_4K ? PAGE_PAT_4K : PAGE_PAT_LARGE);
-    return PAGE_WRITABLE | (msr_value(MSR_EFER) & EFER_NXE ? PAGE_NO_EXECUTE : 0) |
-           (type == MEMORY_WB ? 0 : spare_slot);
-}
-
-/* No line may stay cached, or in a write-combining buffer, across a change of its memory type. */
-static void change_caching(bool uncached)
-{
-    if (state.window_uncached || uncached) {
-        wbinvd();
+    if (!state->pat_changed) {
+        state->pat = msr_value(MSR_PAT);
+        state->pat_changed = true;
     }
-    state.window_uncached = uncached;
+    uint64_t pat =
+        (state->pat & ~(PAT_UC_SLOT | PAT_WC_SLOT)) | field_make(PAT_UC, PAT_UC_SLOT) | field_make(PAT_WC, PAT_WC_SLOT);
+    return msr_value(MSR_PAT) == pat || (msr_write(MSR_PAT, pat) && msr_value(MSR_PAT) == pat);
 }
 
-static bool can_map(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome)
+void paging_enter(void)
 {
-    if (pages == PAGES_FIRMWARE && type != MEMORY_WB) {
-        return outcome_set(outcome, VERDICT_ERROR, "the firmware's mapping is write-back only");
+    struct paging_state *state = &this_cpu()->paging;
+    if (identity_map_has_holes()) {
+        use_own_tables(state);
+        use_own_pat(state);
     }
-    if (pages == PAGES_1G && !(isa_detect() & ISA_PAGES_1G)) {
+}
+
+static uint64_t page_flags(const struct window *window)
+{
+    uint64_t flags = bits_if(window->use == WINDOW_DATA, PAGE_WRITABLE) |
+                     bits_if(window->use != WINDOW_CODE, PAGE_NO_EXECUTE) |
+                     bits_if(window->use != WINDOW_DEVICE, identity_map().encryption) |
+                     bits_if(window->type != MEMORY_WB, PAGE_WRITE_THROUGH | PAGE_CACHE_DISABLE);
+    return flags | bits_if(window->type == MEMORY_WC, window->pages == PAGES_4K ? PAGE_PAT_4K : PAGE_PAT_LARGE);
+}
+
+static bool can_map(struct cpu_state *cpu, const struct window *window, struct outcome *outcome)
+{
+    uint64_t last = window->linear + window->bytes - 1;
+    bool in_a_half = window->linear >= UPPER_HALF_START || (window->linear >= WINDOW_FLOOR && last < LOWER_HALF_END);
+    if (!in_a_half || last < window->linear || (window->linear ^ window->physical) % page_bytes(window->pages)) {
+        return outcome_set(outcome, VERDICT_ERROR, "0x%lx bytes at 0x%lx cannot be mapped at 0x%lx with these pages",
+                           window->bytes, window->physical, window->linear);
+    }
+    if (window->pages == PAGES_1G && !(cpu->ops.isa & ISA_PAGES_1G)) {
         return outcome_set(outcome, VERDICT_UNSUPPORTED, "this CPU has no 1 GiB pages");
     }
-    return (region->physical | region->bytes) % page_bytes(pages) == 0 ||
-           outcome_set(outcome, VERDICT_ERROR, "the region at 0x%lx is not aligned for its pages", region->physical);
+    return window->type == MEMORY_WB || window->use == WINDOW_DEVICE || use_own_pat(&cpu->paging) ||
+           outcome_set(outcome, VERDICT_FAIL, "the PAT register (MSR 0x%x) did not take a write-combining type",
+                       MSR_PAT);
 }
 
-uint8_t *paging_map(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome)
+static struct table_pool *pool_for(struct paging_state *state, const struct window *window, const struct region *large)
 {
-    if (!can_map(region, pages, type, outcome) || (type != MEMORY_WB && !set_spare_slot(type, outcome))) {
+    for (size_t i = 0; large && window->bytes > SMALL_WINDOW_BYTES && i < COUNT_OF(state->large); i++) {
+        struct large_pool *slot = &state->large[i];
+        if (!slot->tables) {
+            *slot = (struct large_pool){large->tables, {large->tables, large->table_bytes}};
+        }
+        if (slot->tables == large->tables) {
+            return &slot->pool;
+        }
+    }
+    return &state->pool;
+}
+
+uint8_t *paging_map_window(const struct window *window, const struct region *large, struct outcome *outcome)
+{
+    struct cpu_state *cpu = this_cpu();
+    struct paging_state *state = &cpu->paging;
+    if (window->pages == PAGES_FIRMWARE) {
+        bool plain = window->type == MEMORY_WB ||
+                     outcome_set(outcome, VERDICT_ERROR, "the firmware's mapping is write-back only");
+        return plain ? (uint8_t *)window->physical : NULL;
+    }
+    if (!can_map(cpu, window, outcome)) {
         return NULL;
     }
-    if (pages == PAGES_FIRMWARE) {
-        change_caching(false);
-        return (uint8_t *)region->physical;
-    }
-    use_private_tables();
-    struct mapping window = {
-        WINDOW_BASE, region->physical, region->bytes, pages, window_flags(pages, type), state.encryption,
-    };
-    if (!page_tables_map(tables.level_4, &window, (struct table_pool){region->tables, region->table_bytes})) {
-        outcome_set(outcome, VERDICT_ERROR, "the region at 0x%lx has no room for its page tables", region->physical);
+    use_own_tables(state);
+    state->has_windows = true;
+
+    uint64_t page = page_bytes(window->pages);
+    uint64_t lead = window->linear % page;
+    struct mapping mapping = {window->linear - lead, window->physical - lead, round_up(lead + window->bytes, page),
+                              window->pages, page_flags(window)};
+    struct page_tree tree = {state->tables->level_4, identity_map().encryption};
+    enum map_result result = page_tables_map(&tree, &mapping, pool_for(state, window, large));
+    if (result != MAP_DONE) {
+        outcome_set(outcome, VERDICT_ERROR, "the window at 0x%lx %s", window->linear,
+                    result == MAP_OVERLAPS ? "overlaps a different one" : "has no room for its page tables");
         return NULL;
     }
-    flush_tlb();
-    change_caching(type != MEMORY_WB);
-    return (uint8_t *)WINDOW_BASE;
+    write_cr3(read_cr3());
+
+    /* An earlier window, or the boot CPU, may have had it as write-back. A large one left the caches when it was made.
+     */
+    if (window->type != MEMORY_WB && window->use != WINDOW_DEVICE && window->bytes <= SMALL_WINDOW_BYTES) {
+        cache_evict(window->linear, window->bytes);
+    }
+    return (uint8_t *)window->linear;
 }
 
-void paging_alias_image(const struct image *image)
+/* The write to CR3 also drains the write-combining buffers. */
+void paging_unmap_windows(void)
 {
-    if (state.aliased) {
-        return;
+    struct paging_state *state = &this_cpu()->paging;
+    if (state->has_windows) {
+        empty_pools(state);
+        write_cr3(read_cr3());
     }
-    use_private_tables();
-    uint64_t start = image->text_start & ~(PAGE_BYTES - 1);
-    struct mapping alias = {
-        HIGH_ALIAS_BASE + start, start, round_up(image->text_end, PAGE_BYTES) - start, PAGES_4K, 0, state.encryption,
-    };
-    state.aliased = page_tables_map(tables.level_4, &alias, (struct table_pool){tables.alias, sizeof tables.alias});
-    flush_tlb();
 }
 
-void paging_restore(void)
+void paging_leave(void)
 {
-    if (state.pat_changed) {
-        msr_write(MSR_PAT, state.pat);
+    struct paging_state *state = &this_cpu()->paging;
+    if (state->pat_changed) {
+        msr_write(MSR_PAT, state->pat);
     }
-    if (state.cr3_changed) {
-        write_cr3(state.cr3);
+    if (state->entered) {
+        switch_tables(state->cr3);
+        write_cr0(state->cr0);
+        if (!(state->efer & EFER_NXE)) {
+            msr_write(MSR_EFER, state->efer);
+        }
     }
-    change_caching(false);
-    paging_forget();
-}
-
-void paging_forget(void)
-{
-    state = (struct visit_state){0};
+    state->entered = state->pat_changed = false;
 }

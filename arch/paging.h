@@ -1,21 +1,44 @@
 /*
- * The probe's own mappings, during a visit. They hang from a private copy of the firmware's top-level table, so the
- * firmware's tables are never written. One CPU uses them at a time.
+ * The page tables of a step. Each CPU has a top-level table of its own: the low entries are those of the identity map,
+ * and the rest hold its windows. The firmware's tables are never written.
  */
 #pragma once
 
 #include "lib/base/outcome.h"
-#include "lib/base/symbols.h"
-#include "lib/board/board.h"
+#include "lib/board/page_tables.h"
+#include "lib/program/job.h"
 
-/* As cpu_ops.map. While a region is mapped WC or UC, nothing may touch it at its physical address. */
-uint8_t *paging_map(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome);
+/* A window of up to this size takes its tables from the CPU: three for its pages, and two at each level above. */
+#define SMALL_WINDOW_BYTES  (4 * MIB)
+#define SMALL_WINDOW_TABLES 7
 
-/* Maps the image's code, read-only, at HIGH_ALIAS_BASE plus its address. Cheap when it is mapped already. */
-void paging_alias_image(const struct image *image);
+struct paging_tables {
+    _Alignas(PAGE_BYTES) uint64_t level_5[TABLE_ENTRIES];
+    uint64_t level_4[TABLE_ENTRIES];
+    uint64_t pool[(JOB_CODE_WINDOWS + JOB_DATA_WINDOWS) * SMALL_WINDOW_TABLES * TABLE_ENTRIES];
+};
 
-/* Puts CR3 and PAT back, if they were changed. Safe after an exception at any point. */
-void paging_restore(void);
+/* What is left of a large region's tables, as several windows may lie in it. */
+struct large_pool {
+    const uint64_t *tables;
+    struct table_pool pool;
+};
 
-/* Drops what was saved, and touches no register: for when the CPU that it belongs to has hung. */
-void paging_forget(void);
+/* Each flag is set before the change that it stands for. */
+struct paging_state {
+    struct paging_tables *tables;
+    bool entered, pat_changed, has_windows;
+    uint64_t cr0, cr3, efer, pat; /* the firmware's */
+    struct table_pool pool;
+    struct large_pool large[JOB_DATA_WINDOWS];
+};
+
+/* Begins a step: if any region is unaliased, it moves to the probe's tables and PAT. */
+void paging_enter(void);
+
+/* As in struct cpu_ops. */
+uint8_t *paging_map_window(const struct window *window, const struct region *large, struct outcome *outcome);
+void paging_unmap_windows(void);
+
+/* Puts CR0, CR3, EFER and PAT back, if they were changed. Safe after an exception at any point. */
+void paging_leave(void);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TRACE_ENTRIES_MAX 65536U /* per visit */
+#define TRACE_ENTRIES_MAX 65536U /* of one step, on all its CPUs */
 
 enum trace_space {
     TRACE_MSR,
@@ -15,7 +15,8 @@ enum trace_space {
 };
 
 struct trace_entry {
-    enum trace_space space;
+    uint16_t cpu;
+    uint16_t space;
     uint32_t address;
     uint64_t value;
 };
@@ -27,5 +28,8 @@ bool trace_is_on(void);
 /* Safe in an NMI. */
 void trace_write(enum trace_space space, uint32_t address, uint64_t value);
 
-/* Prints and forgets what the last visit wrote. */
-void trace_print(const struct out *out, unsigned cpu);
+struct cpu_state;
+
+/* Between steps: print what each CPU wrote, and then forget it all. */
+void trace_print(const struct out *out, struct cpu_state *state);
+void trace_forget(void);

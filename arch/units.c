@@ -1,44 +1,33 @@
 #include "arch/units.h"
 
 #include "arch/clock.h"
+#include "arch/driver_state.h"
 #include "arch/msr.h"
-#include "arch/nmi.h"
 #include "lib/ibs/control.h"
 
 /* How many times a unit is told to stop before it counts as unable to. */
 #define HALT_ROUNDS 20U
 
-static struct units_state {
-    const struct ibs_cpu *cpu;
-    bool saved;
-    uint64_t ctl[UNIT_COUNT];
-    uint64_t ctl2[UNIT_COUNT];
-} units;
-
-void units_begin(const struct ibs_cpu *cpu)
-{
-    units = (struct units_state){.cpu = cpu};
-}
-
 uint64_t units_read(uint32_t msr)
 {
-    return cpu_has_msr(units.cpu, msr) ? msr_value(msr) : 0;
+    return cpu_has_msr(this_driver()->cpu, msr) ? msr_value(msr) : 0;
 }
 
 static void write_if_present(uint32_t msr, uint64_t value)
 {
-    if (cpu_has_msr(units.cpu, msr)) {
+    if (cpu_has_msr(this_driver()->cpu, msr)) {
         msr_write(msr, value);
     }
 }
 
 void units_save(void)
 {
-    for (size_t unit = 0; unit < UNIT_COUNT && !units.saved; unit++) {
-        units.ctl[unit] = units_read(unit_layouts[unit].ctl_msr);
-        units.ctl2[unit] = units_read(unit_layouts[unit].ctl2_msr);
+    struct units_state *units = &this_driver()->units;
+    for (size_t unit = 0; unit < UNIT_COUNT && !units->saved; unit++) {
+        units->ctl[unit] = units_read(unit_layouts[unit].ctl_msr);
+        units->ctl2[unit] = units_read(unit_layouts[unit].ctl2_msr);
     }
-    units.saved = true;
+    units->saved = true;
 }
 
 static bool fail_access(uint32_t msr, const char *access, struct outcome *outcome)
@@ -67,7 +56,7 @@ static bool prove_readable(enum ibs_unit unit, struct outcome *outcome)
     for (size_t i = 0; i < ibs_register_count; i++) {
         uint32_t msr = ibs_registers[i].msr;
         uint64_t value;
-        if (ibs_registers[i].unit_cap == unit_cap && cpu_has_msr(units.cpu, msr) && !msr_read(msr, &value)) {
+        if (ibs_registers[i].unit_cap == unit_cap && cpu_has_msr(this_driver()->cpu, msr) && !msr_read(msr, &value)) {
             return fail_access(msr, "reading", outcome);
         }
     }
@@ -88,7 +77,7 @@ static void clear_op_data(void)
 bool units_prepare(const struct ibs_event *event, struct outcome *outcome)
 {
     const struct unit_layout *layout = &unit_layouts[event->unit];
-    uint64_t settings = control_ctl(units.cpu, event) & layout->settings;
+    uint64_t settings = control_ctl(this_driver()->cpu, event) & layout->settings;
     if (!prove_readable(event->unit, outcome) ||
         !write_and_prove(layout->ctl_msr, settings, layout->settings, outcome)) {
         return false;
@@ -96,11 +85,12 @@ bool units_prepare(const struct ibs_event *event, struct outcome *outcome)
     if (event->unit == UNIT_OP) {
         clear_op_data();
     }
-    if (!cpu_has_msr(units.cpu, layout->ctl2_msr)) {
+    if (!cpu_has_msr(this_driver()->cpu, layout->ctl2_msr)) {
         return true;
     }
-    uint64_t filters = control_ctl2(event);
-    if (cpu_has(units.cpu, CAP_DIS) && !write_and_prove(layout->ctl2_msr, filters | CTL2_DIS, CTL2_DIS, outcome)) {
+    uint64_t filters = control_ctl2(event) | this_driver()->named_ctl2[event->unit];
+    if (cpu_has(this_driver()->cpu, CAP_DIS) &&
+        !write_and_prove(layout->ctl2_msr, filters | CTL2_DIS, CTL2_DIS, outcome)) {
         return false;
     }
     return write_and_prove(layout->ctl2_msr, filters, filters | CTL2_DIS, outcome);
@@ -109,7 +99,7 @@ bool units_prepare(const struct ibs_event *event, struct outcome *outcome)
 void units_disable(enum ibs_unit unit)
 {
     const struct unit_layout *layout = &unit_layouts[unit];
-    uint64_t ctl = cpu_has_erratum(units.cpu, ERRATUM_420) ? units_read(layout->ctl_msr) : 0;
+    uint64_t ctl = cpu_has_erratum(this_driver()->cpu, ERRATUM_420) ? units_read(layout->ctl_msr) : 0;
     if (ctl & layout->enable) {
         msr_write(layout->ctl_msr, ctl & (layout->enable | layout->valid));
     }
@@ -138,7 +128,7 @@ uint32_t units_busy(void)
 
 bool units_halt(struct outcome *outcome)
 {
-    if (cpu_has(units.cpu, CAP_DIS)) {
+    if (cpu_has(this_driver()->cpu, CAP_DIS)) {
         set_dis(UNIT_FETCH);
         set_dis(UNIT_OP);
         clock_wait_us(LATE_NMI_US);
@@ -146,12 +136,12 @@ bool units_halt(struct outcome *outcome)
     /* An op that is already tagged may still set Val and interrupt, so repeat until a whole wait is quiet. */
     uint32_t busy = 0;
     for (unsigned round = 0; round < HALT_ROUNDS; round++) {
-        uint64_t nmis_before = nmi_state.nmis;
+        uint64_t nmis_before = this_driver()->nmi.nmis;
         units_disable(UNIT_FETCH);
         units_disable(UNIT_OP);
         clock_wait_us(LATE_NMI_US);
         busy = units_busy();
-        if (!busy && nmi_state.nmis == nmis_before) {
+        if (!busy && this_driver()->nmi.nmis == nmis_before) {
             return true;
         }
     }
@@ -169,9 +159,12 @@ bool units_halt(struct outcome *outcome)
 
 void units_restore(bool keep_dis)
 {
-    for (size_t unit = 0; unit < UNIT_COUNT && units.saved; unit++) {
+    struct units_state *units = &this_driver()->units;
+    for (size_t unit = 0; unit < UNIT_COUNT && units->saved; unit++) {
         const struct unit_layout *layout = &unit_layouts[unit];
-        write_if_present(layout->ctl_msr, units.ctl[unit] & (layout->settings | layout->count));
-        write_if_present(layout->ctl2_msr, units.ctl2[unit] | (keep_dis ? units_read(layout->ctl2_msr) & CTL2_DIS : 0));
+        write_if_present(layout->ctl_msr, (units->ctl[unit] & (layout->settings | layout->count)) |
+                                              bits_if(unit == UNIT_OP, this_driver()->named_op_ctl));
+        write_if_present(layout->ctl2_msr,
+                         units->ctl2[unit] | (keep_dis ? units_read(layout->ctl2_msr) & CTL2_DIS : 0));
     }
 }

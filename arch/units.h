@@ -1,4 +1,4 @@
-/* The control registers of the visited CPU's IBS units: saving, proving, halting and restoring them. */
+/* The control registers of the current CPU's IBS units: saving, proving, halting and restoring them. */
 #pragma once
 
 #include "lib/ibs/event.h"
@@ -6,8 +6,12 @@
 /* Linux and FreeBSD allow 50 us for an NMI that is already on its way. That is no specification, so double it. */
 #define LATE_NMI_US 100U
 
-/* Begins a visit. It touches no register. */
-void units_begin(const struct ibs_cpu *cpu);
+/* What units_save found. A step begins with all zero. */
+struct units_state {
+    bool saved;
+    uint64_t ctl[UNIT_COUNT];
+    uint64_t ctl2[UNIT_COUNT];
+};
 
 /* 0 for a register that this CPU does not have. Safe in an NMI. */
 uint64_t units_read(uint32_t msr);

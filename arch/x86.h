@@ -52,9 +52,9 @@ static inline void xsetbv(uint32_t index, uint64_t value)
     __asm__ volatile("xsetbv" : : "c"(index), "a"((uint32_t)value), "d"((uint32_t)field_get(value, EDX_HALF)));
 }
 
-static inline void wbinvd(void)
+static inline void cpu_pause(void)
 {
-    __asm__ volatile("wbinvd" : : : "memory");
+    __asm__ volatile("pause" : : : "memory");
 }
 
 static inline uint32_t port_read32(uint16_t port)

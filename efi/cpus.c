@@ -1,30 +1,32 @@
 #include "efi/cpus.h"
 
 #include "arch/identify.h"
-#include "arch/idt.h"
-#include "arch/trace.h"
-#include "arch/visit.h"
 #include "efi/console.h"
+#include "efi/cpus_private.h"
 #include "efi/firmware.h"
-#include "efi/log.h"
 #include "efi/memory.h"
-#include "efi/mp_services.h"
+#include "lib/base/text.h"
 
-#define RECOVERY_TIMEOUT_US MICROSECONDS_PER_SECOND
+/* All that one CPU needs. */
+struct cpu_memory {
+    struct worker worker;
+    struct cpu_state state; /* unused on the boot CPU, which needs its IDT before any memory can be had */
+    struct paging_tables tables;
+};
 
-static const struct machine *visited_machine;
+struct processors processors;
+static struct cpu_state boot_state;
 static struct mp_services *mp;
-static bool *hung;
-static struct idt_copy boot_idt;
 
 void cpus_guard_boot_cpu(void)
 {
-    idt_install(&boot_idt);
+    idt_install(&boot_state.idt);
 }
 
 void cpus_unguard_boot_cpu(void)
 {
-    idt_remove(&boot_idt);
+    paging_leave(); /* an exception may have come while it waited for the others */
+    idt_remove(&boot_state.idt);
 }
 
 static bool find_mp_services(UINTN *count, UINTN *boot_cpu)
@@ -33,7 +35,7 @@ static bool find_mp_services(UINTN *count, UINTN *boot_cpu)
     UINTN enabled;
     return boot_services->LocateProtocol(&guid, NULL, (void **)&mp) == EFI_SUCCESS &&
            mp->get_number_of_processors(mp, count, &enabled) == EFI_SUCCESS &&
-           mp->who_am_i(mp, boot_cpu) == EFI_SUCCESS && *boot_cpu < *count;
+           mp->who_am_i(mp, boot_cpu) == EFI_SUCCESS && *boot_cpu < min_u64(*count, CPUS_MAX);
 }
 
 static struct board_cpu describe_cpu(unsigned number)
@@ -74,10 +76,12 @@ bool cpus_start(struct machine *machine, struct outcome *outcome)
         boot_cpu = 0;
     }
     struct board *board = &machine->board;
-    visited_machine = machine;
+    count = min_u64(count, CPUS_MAX);
+    processors = (struct processors){.board = board, .image = &machine->image, .mp = mp};
+    step_use_image(&machine->image);
     board->cpus = memory_allocate(count * sizeof *board->cpus, "the CPUs", outcome);
-    hung = memory_allocate(count * sizeof *hung, "the CPUs", outcome);
-    if (!board->cpus || !hung) {
+    processors.each = memory_allocate(count * sizeof *processors.each, "the CPUs", outcome);
+    if (!board->cpus || !processors.each) {
         return false;
     }
     board->cpu_count = (unsigned)count;
@@ -90,69 +94,38 @@ bool cpus_start(struct machine *machine, struct outcome *outcome)
     return true;
 }
 
+bool cpus_prepare(unsigned cpu, struct outcome *outcome)
+{
+    if (processors.each[cpu].worker) {
+        return true;
+    }
+    struct cpu_memory *memory = memory_allocate_pages(sizeof *memory, "the CPUs", outcome);
+    if (!memory) {
+        return false;
+    }
+    memset(memory, 0, offsetof(struct cpu_memory, tables));
+    struct cpu_state *state = cpu == processors.board->boot_cpu ? &boot_state : &memory->state;
+    state->ops.number = cpu;
+    state->paging.tables = &memory->tables;
+    memory->worker.cpu = state;
+    processors.each[cpu].worker = &memory->worker;
+    return true;
+}
+
+static void dismiss(void *unused)
+{
+    (void)unused;
+    cpus_dismiss();
+}
+
 void cpus_end(struct machine *machine)
 {
-    memory_release(machine->board.cpus);
-    memory_release(hung);
-}
-
-static void EFIAPI run_on_ap(void *call)
-{
-    visit_run(call);
-}
-
-static void EFIAPI recover_on_ap(void *call)
-{
-    visit_recover(call);
-}
-
-/* The call blocks: firmware may refuse any other kind once it has started a boot option. */
-static EFI_STATUS call_ap(mp_procedure procedure, struct visit_call *call, UINTN timeout_us)
-{
-    cpus_unguard_boot_cpu(); /* firmware hands the boot CPU's IDT to the CPU that it wakes */
-    EFI_STATUS status = mp->startup_this_ap(mp, procedure, call->visit->cpu, NULL, timeout_us, call, NULL);
     cpus_guard_boot_cpu();
-    return status;
-}
-
-static bool visit_ap(struct visit_call *call, struct outcome *outcome)
-{
-    unsigned cpu = call->visit->cpu;
-    if (!visited_machine->board.cpus[cpu].enabled) {
-        return outcome_set(outcome, VERDICT_ERROR, "firmware has disabled this CPU");
+    exception_catch(CATCH_RUN, dismiss, NULL, &(struct fault){0});
+    cpus_unguard_boot_cpu();
+    for (unsigned cpu = 0; cpu < machine->board.cpu_count; cpu++) {
+        memory_release_pages(processors.each[cpu].worker, sizeof(struct cpu_memory));
     }
-    EFI_STATUS status =
-        hung[cpu] ? EFI_TIMEOUT : call_ap(run_on_ap, call, (UINTN)VISIT_TIMEOUT_SECONDS * MICROSECONDS_PER_SECOND);
-    if (status == EFI_TIMEOUT && !hung[cpu]) {
-        /* Firmware has reset the CPU, which does not stop IBS. */
-        hung[cpu] = true;
-        call_ap(recover_on_ap, call, RECOVERY_TIMEOUT_US);
-        visit_forget();
-    }
-    if (status == EFI_TIMEOUT) {
-        return outcome_set(outcome, VERDICT_FAIL, "the CPU hung: no answer in %u s. Leave it out with -C",
-                           VISIT_TIMEOUT_SECONDS);
-    }
-    return status == EFI_SUCCESS ||
-           outcome_set(outcome, VERDICT_FAIL, "firmware would not start the CPU: %s", status_name(status));
-}
-
-bool cpus_visit(const struct visit *visit, struct outcome *outcome)
-{
-    log_flush(); /* if the board dies now, the log says in what */
-    struct visit_call call = {.visit = visit, .image = &visited_machine->image};
-    bool ran = true;
-    if (visit->cpu == visited_machine->board.boot_cpu) {
-        EFI_TPL level = boot_services->RaiseTPL(TPL_HIGH_LEVEL);
-        visit_run(&call);
-        boot_services->RestoreTPL(level);
-    } else {
-        ran = visit_ap(&call, outcome);
-    }
-    trace_print(&console, visit->cpu);
-    if (call.fault.taken) {
-        exception_report(&call.fault, call.image, &console, outcome);
-    }
-    outcome_merge(outcome, &call.outcome);
-    return ran && !call.fault.taken && call.outcome.verdict == VERDICT_PASS;
+    memory_release(processors.each);
+    memory_release(machine->board.cpus);
 }

@@ -65,18 +65,21 @@ bool machine_open(struct machine *machine, struct identity *identity, struct out
         .image = machine_image(),
         .kernels = linked_kernels(),
         .ticks_per_second = calibrate_clock(),
+        .gather = cpus_gather,
+        .dismiss = cpus_dismiss,
+        .run_step = cpus_run_step,
         .visit = cpus_visit,
         .allocate = memory_allocate,
         .release = memory_release,
         .allocate_region = memory_allocate_region,
-        .release_region = memory_release_region,
+        .release_region = cpus_release_region,
         .ticks = clock_ticks,
         .aborted = console_aborted,
     };
     if (!cpus_start(machine, outcome)) {
         return false;
     }
-    memory_start(&machine->board, &console);
+    memory_start(&machine->board, &console, outcome);
     return true;
 }
 

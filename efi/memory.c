@@ -1,8 +1,10 @@
 #include "efi/memory.h"
 
 #include "arch/cache.h"
+#include "arch/identity_map.h"
 #include "efi/firmware.h"
 #include "lib/base/text.h"
+#include "lib/board/device_register.h"
 #include "lib/board/placement.h"
 
 /* Allocating room for the memory map makes it longer. */
@@ -10,6 +12,9 @@
 
 /* Firmware identity-maps at least this, whatever its memory map lists. */
 #define ALWAYS_MAPPED_BYTES (4 * GIB)
+
+/* EFI_MEMORY_SP, which older gnu-efi lacks: memory for specific purposes, such as CXL. */
+#define ATTRIBUTE_SPECIAL BIT(18)
 
 struct memory_map {
     uint8_t *descriptors;
@@ -20,16 +25,34 @@ struct memory_map {
 static const struct board *known_board;
 static struct node_map nodes;
 
+static bool granted(EFI_STATUS status, size_t bytes, const char *purpose, struct outcome *outcome)
+{
+    identity_map_expire();
+    return !EFI_ERROR(status) ||
+           outcome_set(outcome, VERDICT_ERROR, "too little memory for %s: the firmware refused %lu KiB (%s)", purpose,
+                       round_up(bytes, KIB) / KIB, status_name(status));
+}
+
+void *memory_allocate_pages(size_t bytes, const char *purpose, struct outcome *outcome)
+{
+    EFI_PHYSICAL_ADDRESS address = 0;
+    EFI_STATUS status =
+        boot_services->AllocatePages(AllocateAnyPages, EfiLoaderData, EFI_SIZE_TO_PAGES(bytes), &address);
+    return granted(status, bytes, purpose, outcome) ? (void *)address : NULL;
+}
+
+void memory_release_pages(void *pages, size_t bytes)
+{
+    if (pages) {
+        boot_services->FreePages((uintptr_t)pages, EFI_SIZE_TO_PAGES(bytes));
+    }
+}
+
 void *memory_allocate(size_t bytes, const char *purpose, struct outcome *outcome)
 {
     void *memory = NULL;
     EFI_STATUS status = boot_services->AllocatePool(EfiLoaderData, max_u64(bytes, 1), &memory);
-    if (EFI_ERROR(status)) {
-        outcome_set(outcome, VERDICT_ERROR, "too little memory for %s: the firmware refused %lu KiB (%s)", purpose,
-                    round_up(bytes, KIB) / KIB, status_name(status));
-        return NULL;
-    }
-    return memset(memory, 0, bytes);
+    return granted(status, bytes, purpose, outcome) ? memset(memory, 0, bytes) : NULL;
 }
 
 void memory_release(void *memory)
@@ -90,7 +113,19 @@ static uint64_t acpi_root_pointer(void)
     return (uintptr_t)(pointer ? pointer : configuration_table(&(EFI_GUID)ACPI_TABLE_GUID));
 }
 
-void memory_start(struct board *board, const struct out *notes)
+static void mark_special_nodes(void)
+{
+    struct memory_map map;
+    read_memory_map(&map, &(struct outcome){0});
+    for (size_t i = 0; i < map.count; i++) {
+        if (descriptor_at(&map, i)->Attribute & ATTRIBUTE_SPECIAL) {
+            node_map_mark_special(&nodes, range_of(descriptor_at(&map, i)));
+        }
+    }
+    memory_release(map.descriptors);
+}
+
+void memory_start(struct board *board, const struct out *notes, struct outcome *outcome)
 {
     known_board = board;
     board->cache_bytes = cache_largest_bytes();
@@ -102,6 +137,12 @@ void memory_start(struct board *board, const struct out *notes)
         text_format(text, sizeof text, "the ACPI SRAT is ignored, because %s; memory cannot be placed by node", damage);
         out_wrapped(notes, "note: ", text);
     }
+    if (board->nodes_doubtful) {
+        outcome_warn(outcome, notes,
+                     "the ACPI SRAT has a wrong checksum. It is used, but what rests on it can only warn");
+    }
+    mark_special_nodes();
+    board->device_register = device_register_find(&memory, acpi_root_pointer());
 }
 
 static bool place_in_free_memory(const struct memory_map *map, const struct region_request *request,
@@ -113,8 +154,10 @@ static bool place_in_free_memory(const struct memory_map *map, const struct regi
     }
     struct free_memory free_memory = {ranges, 0};
     for (size_t i = 0; i < map->count; i++) {
-        if (descriptor_at(map, i)->Type == EfiConventionalMemory) {
-            ranges[free_memory.count++] = range_of(descriptor_at(map, i));
+        const EFI_MEMORY_DESCRIPTOR *descriptor = descriptor_at(map, i);
+        bool for_all = !(descriptor->Attribute & ATTRIBUTE_SPECIAL);
+        if (descriptor->Type == EfiConventionalMemory && (for_all || request->placement == PLACE_NUMBERED_NODE)) {
+            ranges[free_memory.count++] = range_of(descriptor);
         }
     }
     bool placed = placement_choose(known_board, &nodes, &free_memory, request, region, outcome);
@@ -124,7 +167,7 @@ static bool place_in_free_memory(const struct memory_map *map, const struct regi
 
 static UINTN region_pages(const struct region *region)
 {
-    return (region->bytes + region->table_bytes) / EFI_PAGE_SIZE;
+    return region->whole_bytes / EFI_PAGE_SIZE;
 }
 
 /* AllocatePages knows nothing of nodes, so it is given an address. */
@@ -143,8 +186,11 @@ bool memory_allocate_region(const struct region_request *request, struct region 
         return outcome_set(outcome, VERDICT_ERROR, "the firmware refused %lu KiB at 0x%lx, which it lists as free (%s)",
                            chosen.bytes / KIB, chosen.physical, status_name(status));
     }
-    if (request->evict) {
+    if (request->evict || request->unaliased) {
         cache_evict(chosen.physical, chosen.bytes);
+    }
+    if (request->unaliased) {
+        identity_map_hide(&chosen);
     }
     *region = chosen;
     return true;
@@ -153,6 +199,7 @@ bool memory_allocate_region(const struct region_request *request, struct region 
 void memory_release_region(struct region *region)
 {
     if (region->bytes) {
+        identity_map_reveal(region);
         boot_services->FreePages(region->physical, region_pages(region));
     }
     *region = (struct region){.node = NODE_UNKNOWN};

@@ -28,7 +28,9 @@ typedef void(EFIAPI *mp_procedure)(void *argument);
 struct mp_services {
     EFI_STATUS(EFIAPI *get_number_of_processors)(struct mp_services *self, UINTN *count, UINTN *enabled);
     EFI_STATUS(EFIAPI *get_processor_info)(struct mp_services *self, UINTN number, struct mp_processor *info);
-    void *startup_all_aps;
+    EFI_STATUS(EFIAPI *startup_all_aps)
+    (struct mp_services *self, mp_procedure procedure, BOOLEAN one_by_one, EFI_EVENT event, UINTN timeout_us,
+     void *argument, UINTN **failed);
     EFI_STATUS(EFIAPI *startup_this_ap)
     (struct mp_services *self, mp_procedure procedure, UINTN number, EFI_EVENT event, UINTN timeout_us, void *argument,
      BOOLEAN *finished);

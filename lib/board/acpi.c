@@ -41,23 +41,13 @@ static struct root_table find_root(const struct physical_memory *memory, uint64_
     return (struct root_table){view_table(memory, pointer->rsdt_address, "RSDT"), sizeof(uint32_t)};
 }
 
-static bool checksum_is_zero(const void *table, size_t bytes)
+bool acpi_checksum_holds(const struct acpi_header *table)
 {
     unsigned sum = 0;
-    for (size_t i = 0; i < bytes; i++) {
+    for (size_t i = 0; i < table->length; i++) {
         sum += ((const uint8_t *)table)[i];
     }
     return (uint8_t)sum == 0;
-}
-
-static const struct acpi_header *check_table(const struct acpi_header *table, const char **damage)
-{
-    if (!table) {
-        *damage = "its length is impossible";
-    } else if (!checksum_is_zero(table, table->length)) {
-        *damage = "its checksum is wrong";
-    }
-    return *damage ? NULL : table;
 }
 
 const struct acpi_header *acpi_find(const struct physical_memory *memory, uint64_t root_pointer, const char *signature,
@@ -73,7 +63,9 @@ const struct acpi_header *acpi_find(const struct physical_memory *memory, uint64
         uint64_t address = 0;
         memcpy(&address, (const uint8_t *)root.header + at, root.entry_bytes);
         if (has_signature(memory, address, signature)) {
-            return check_table(view_table(memory, address, signature), damage);
+            const struct acpi_header *table = view_table(memory, address, signature);
+            *damage = table ? NULL : "its length is impossible";
+            return table;
         }
     }
     return NULL;

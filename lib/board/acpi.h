@@ -31,8 +31,10 @@ struct __attribute__((packed)) acpi_root_pointer {
 };
 
 /*
- * The table with this signature, with a good length and checksum. Otherwise NULL, and `damage` says what is wrong, or
- * is NULL if there is simply no such table.
+ * The table with this signature, if its length is possible. Otherwise NULL, and `damage` says what is wrong, or is NULL
+ * if there is simply no such table.
  */
 const struct acpi_header *acpi_find(const struct physical_memory *memory, uint64_t root_pointer, const char *signature,
                                     const char **damage);
+
+bool acpi_checksum_holds(const struct acpi_header *table);

@@ -14,6 +14,8 @@ struct board_cpu {
 
     /* From its own CPUID, once a step has run there. Each is the same for the CPUs that share it, and for no others. */
     uint32_t core_id, ccx_id;
+    bool located; /* a step has run there, so those two are known */
+    bool lost;    /* it hung or would not start, and is not tried again */
 };
 
 #define SOCKET_UNKNOWN UINT32_MAX
@@ -88,4 +90,5 @@ struct region {
     uint32_t node; /* or NODE_UNKNOWN */
     uint64_t *tables;
     uint64_t table_bytes;
+    uint64_t whole_bytes; /* all that it takes of memory */
 };

@@ -8,6 +8,7 @@
 
 #define PAGE_PRESENT       BIT(0)
 #define PAGE_WRITABLE      BIT(1)
+#define PAGE_USER          BIT(2)
 #define PAGE_WRITE_THROUGH BIT(3)
 #define PAGE_CACHE_DISABLE BIT(4)
 #define PAGE_ACCESSED      BIT(5)
@@ -29,15 +30,52 @@ struct mapping {
     uint64_t physical;
     uint64_t bytes;
     enum page_size pages;
-    uint64_t flags;      /* of each page, beyond present, accessed, dirty and large */
-    uint64_t encryption; /* the address bit that marks memory as encrypted, or 0 */
+    uint64_t flags; /* of each page, beyond present, accessed, dirty and large */
 };
+
+struct page_tree {
+    uint64_t *top;
+    uint64_t encryption; /* the address bit that marks its tables as encrypted, or 0 */
+};
+
+enum map_result {
+    MAP_DONE,
+    MAP_NO_TABLES, /* the pool has run out */
+    MAP_OVERLAPS,  /* one of its pages is mapped already, and not in the same way */
+};
+
+/* By words: under an emulator, memcpy and memset take a step for each byte. */
+static inline void page_entries_copy(volatile uint64_t *to, const uint64_t *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i];
+    }
+}
+
+static inline void page_entries_clear(volatile uint64_t *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = 0;
+    }
+}
 
 /* PAGES_FIRMWARE counts as 4 KiB. */
 uint64_t page_bytes(enum page_size pages);
 
-/* What the pool must hold to map so much with pages of any size, from a multiple of 512 GiB. */
+/* What a pool must hold to map so much with pages of any size, at any address. */
 uint64_t page_tables_bytes(uint64_t bytes);
 
-/* Replaces whatever the top table's entries for those addresses held. False if the pool runs out. */
-bool page_tables_map(uint64_t top[TABLE_ENTRIES], const struct mapping *mapping, struct table_pool pool);
+/* Adds to a tree in which every entry is 0 or made by this function. */
+enum map_result page_tables_map(const struct page_tree *tree, const struct mapping *mapping, struct table_pool *pool);
+
+/* Unmapping a range takes at most one table for each of its ends, at each of three levels. */
+#define UNMAP_TABLES 6U
+
+/* What an unaliased region has after its own tables: those, and a page to list it in. */
+#define UNALIASED_EXTRA_BYTES ((UNMAP_TABLES + 1) * PAGE_BYTES)
+
+/*
+ * Removes whole pages from a tree whose lower tables are another's: it copies any that it must change, and splits large
+ * pages. False if the pool runs out.
+ */
+bool page_tables_unmap(const struct page_tree *tree, uint64_t start, uint64_t bytes, struct table_pool pool);

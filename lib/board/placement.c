@@ -7,6 +7,7 @@
 #define LOWEST_ADDRESS (16 * MIB)
 
 #define PLACE_TEXT_SIZE 32
+#define WISHES_MAX      64U
 
 /* How well a node suits a request. */
 enum rank {
@@ -23,11 +24,12 @@ struct node_cpus {
 
 struct search {
     const struct free_memory *free_memory;
+    const struct region_request *request;
     uint64_t alignment;
     uint64_t bytes; /* with the page tables */
     bool place_exists;
     uint64_t largest_bytes; /* the most that would have fitted */
-    enum rank rank;         /* of the best fit so far */
+    unsigned merit;         /* of the best fit so far; 0 for none */
     uint64_t start;
     uint32_t node;
 };
@@ -75,6 +77,43 @@ static enum rank rank_node(const struct board *board, const struct region_reques
     }
 }
 
+static unsigned wishes_met(const struct region_request *request, uint64_t address)
+{
+    unsigned count = 0;
+    for (uint64_t met = (address & request->ones_wanted) | (~address & request->zeros_wanted); met; met &= met - 1) {
+        count++;
+    }
+    return count;
+}
+
+/* Any other address shares its top bits with one end, differs from it in the next, and is free to choose below that. */
+static uint64_t best_address(const struct search *search, uint64_t first, uint64_t last)
+{
+    const struct region_request *request = search->request;
+    if (!request->ones_wanted && !request->zeros_wanted) {
+        return first;
+    }
+    uint64_t best = wishes_met(request, last) > wishes_met(request, first) ? last : first;
+    for (uint64_t bit = search->alignment; bit && bit <= last; bit <<= 1) {
+        uint64_t below = request->ones_wanted & (bit - search->alignment);
+        const uint64_t candidates[] = {((first | bit) & ~(bit - 1)) | below, (last & ~(bit | (bit - 1))) | below};
+        for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+            uint64_t address = candidates[i];
+            if (address >= first && address <= last && wishes_met(request, address) > wishes_met(request, best)) {
+                best = address;
+            }
+        }
+    }
+    return best;
+}
+
+/* Wanted bits outweigh nearness only where any node will do. */
+static unsigned merit_of(const struct region_request *request, enum rank rank, uint64_t address)
+{
+    unsigned wishes = wishes_met(request, address);
+    return request->placement == PLACE_ANYWHERE ? wishes * (RANK_BEST + 1) + rank : rank * (WISHES_MAX + 1) + wishes;
+}
+
 /* Prefers high memory, which devices need least, but the bottom of a free range, as firmware allocates from the top. */
 static void consider(struct search *search, const struct node_range *place, enum rank rank)
 {
@@ -91,8 +130,13 @@ static void consider(struct search *search, const struct node_range *place, enum
             continue;
         }
         search->largest_bytes = max_u64(search->largest_bytes, end - start);
-        if (end - start >= search->bytes && (rank > search->rank || (rank == search->rank && start > search->start))) {
-            search->rank = rank;
+        if (end - start < search->bytes) {
+            continue;
+        }
+        start = best_address(search, start, (end - search->bytes) & ~(search->alignment - 1));
+        unsigned merit = merit_of(search->request, rank, start);
+        if (merit > search->merit || (merit == search->merit && start > search->start)) {
+            search->merit = merit;
             search->start = start;
             search->node = place->node;
         }
@@ -150,18 +194,25 @@ bool placement_choose(const struct board *board, const struct node_map *map, con
 {
     uint64_t bytes = round_up(request->bytes, page_bytes(request->largest_page));
     uint64_t table_bytes = page_tables_bytes(bytes);
-    struct search search = {free_memory, page_bytes(request->largest_page), .bytes = bytes + table_bytes};
+    uint64_t whole_bytes = bytes + table_bytes + (request->unaliased ? UNALIASED_EXTRA_BYTES : 0);
+    if (request->largest_page == PAGES_2M) {
+        /* A gap after each CPU's region would lengthen the memory map, which firmware reads out in quadratic time. */
+        whole_bytes = round_up(whole_bytes, page_bytes(PAGES_2M));
+    }
+    struct search search = {free_memory, request, page_bytes(request->largest_page), .bytes = whole_bytes};
 
     for (size_t i = 0; i < map->range_count; i++) {
         consider(&search, &map->ranges[i], rank_node(board, request, map->ranges[i].node));
     }
     bool all_is_local = !map->range_count && board->socket_count <= 1;
-    if (!search.rank && (request->placement == PLACE_ANYWHERE || (request->placement == PLACE_LOCAL && all_is_local))) {
+    if (!search.merit &&
+        (request->placement == PLACE_ANYWHERE || (request->placement == PLACE_LOCAL && all_is_local))) {
         consider(&search, &(struct node_range){{0, UINT64_MAX}, NODE_UNKNOWN}, RANK_LAST_RESORT);
     }
-    if (!search.rank) {
+    if (!search.merit) {
         return explain_failure(board, map, request, &search, outcome);
     }
-    *region = (struct region){search.start, bytes, search.node, (uint64_t *)(search.start + bytes), table_bytes};
+    *region =
+        (struct region){search.start, bytes, search.node, (uint64_t *)(search.start + bytes), table_bytes, whole_bytes};
     return true;
 }

@@ -10,7 +10,7 @@ struct free_memory {
 };
 
 /*
- * Fills in `region`; its page tables follow it directly, and the caller has to reserve both. UNSUPPORTED if the board
+ * Fills in `region`; its page tables follow it directly; the caller reserves its whole_bytes. UNSUPPORTED if the board
  * has no such place, and ERROR if too little memory is free there.
  */
 bool placement_choose(const struct board *board, const struct node_map *map, const struct free_memory *free_memory,

@@ -56,11 +56,16 @@ struct reader {
 bool node_map_has(const struct node_map *map, uint32_t node)
 {
     for (size_t i = 0; i < map->node_count; i++) {
-        if (map->nodes[i] == node) {
+        if (map->nodes[i].id == node) {
             return true;
         }
     }
     return false;
+}
+
+static bool ranges_overlap(struct memory_range a, struct memory_range b)
+{
+    return a.start < b.end && b.start < a.end;
 }
 
 /* This and the readers below return NULL, or the damage. */
@@ -75,7 +80,7 @@ static const char *add_node(struct node_map *map, uint32_t node)
     if (map->node_count == NODES_MAX) {
         return "it has more than 256 nodes";
     }
-    map->nodes[map->node_count++] = node;
+    map->nodes[map->node_count++] = (struct board_node){.id = node, .socket = SOCKET_UNKNOWN};
     return NULL;
 }
 
@@ -120,7 +125,7 @@ static const char *read_memory(const struct reader *reader, const void *raw)
     }
     for (size_t i = 0; i < map->range_count; i++) {
         const struct node_range *other = &map->ranges[i];
-        if (other->node != added.node && other->range.start < added.range.end && added.range.start < other->range.end) {
+        if (other->node != added.node && ranges_overlap(other->range, added.range)) {
             return "it puts the same memory in two nodes";
         }
     }
@@ -172,6 +177,31 @@ static void forget_nodes(struct board *board, struct node_map *map)
     }
 }
 
+static void describe_node(const struct board *board, const struct node_map *map, struct board_node *node)
+{
+    for (unsigned i = 0; i < board->cpu_count; i++) {
+        const struct board_cpu *cpu = &board->cpus[i];
+        if (cpu->node == node->id) {
+            node->socket = !node->cpu_count || node->socket == cpu->socket ? cpu->socket : SOCKET_UNKNOWN;
+            node->cpu_count++;
+        }
+    }
+    for (size_t i = 0; i < map->range_count; i++) {
+        if (map->ranges[i].node == node->id) {
+            node->bytes += map->ranges[i].range.end - map->ranges[i].range.start;
+        }
+    }
+}
+
+void node_map_mark_special(struct node_map *map, struct memory_range range)
+{
+    for (size_t i = 0; i < map->range_count; i++) {
+        for (size_t n = 0; n < map->node_count && ranges_overlap(map->ranges[i].range, range); n++) {
+            map->nodes[n].special |= map->nodes[n].id == map->ranges[i].node;
+        }
+    }
+}
+
 const char *srat_read(const struct physical_memory *memory, uint64_t root_pointer, struct board *board,
                       struct node_map *map)
 {
@@ -184,6 +214,11 @@ const char *srat_read(const struct physical_memory *memory, uint64_t root_pointe
     if (damage) {
         forget_nodes(board, map);
     }
+    for (size_t i = 0; i < map->node_count; i++) {
+        describe_node(board, map, &map->nodes[i]);
+    }
+    board->nodes = map->nodes;
     board->node_count = (unsigned)map->node_count;
+    board->nodes_doubtful = table && map->node_count && !acpi_checksum_holds(table);
     return damage;
 }

@@ -21,15 +21,18 @@ struct node_range {
 struct node_map {
     struct node_range ranges[NODE_RANGES_MAX];
     size_t range_count;
-    uint32_t nodes[NODES_MAX]; /* each that has a CPU or memory, in the table's order */
+    struct board_node nodes[NODES_MAX]; /* each that has a CPU or memory, in the table's order */
     size_t node_count;
 };
 
 /*
- * Fills the map, the board's node_count and each CPU's node. Returns NULL if the table is good or absent, and
- * otherwise what is wrong with it; it then counts as absent.
+ * Fills the map, each CPU's node and the board's nodes, which lie in the map. Returns NULL if the table is usable or
+ * absent, and otherwise what is wrong with it; it then counts as absent. A wrong checksum only sets nodes_doubtful.
  */
 const char *srat_read(const struct physical_memory *memory, uint64_t root_pointer, struct board *board,
                       struct node_map *map);
 
 bool node_map_has(const struct node_map *map, uint32_t node);
+
+/* Marks the nodes that have any of this memory as special. */
+void node_map_mark_special(struct node_map *map, struct memory_range range);

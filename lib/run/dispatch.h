@@ -20,11 +20,15 @@ struct dispatch {
 bool dispatch_open(struct dispatch *dispatch, struct outcome *outcome);
 
 /*
- * Visits each chosen CPU alone, naming it first, so that a dead one is known. Then wakes them all, after a line that
- * names --one-at-a-time. It stays with one at a time, and says why, if that is asked for, if a CPU is lost or if
- * firmware refuses. With the boot CPU alone it prints nothing. Esc cuts it short.
+ * Wakes each chosen CPU alone, so that a dead one is known, unless all have run before. Then wakes them all, after a
+ * line that names --one-at-a-time. It stays with one at a time, and says why, if that is asked for, if a CPU is lost or
+ * if firmware refuses. With the boot CPU alone it prints nothing. Esc cuts it short.
  */
 void dispatch_gather(struct dispatch *dispatch);
+
+/* Runs a step on each chosen CPU alone, after a line that names it. False if Esc cut that short. */
+bool dispatch_each_alone(struct dispatch *dispatch, void (*body)(const struct cpu_ops *cpu, void *context),
+                         void *context);
 
 /* Runs the step on those of its CPUs that are not lost. Returns whether it ran to its end on all of them. */
 bool dispatch_step(struct dispatch *dispatch, const struct step *step);

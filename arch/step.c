@@ -1,0 +1,124 @@
+#include "arch/step.h"
+
+#include "arch/clock.h"
+#include "arch/cpu_state.h"
+#include "arch/cpuid_leaf.h"
+#include "arch/driver.h"
+#include "arch/halt.h"
+#include "arch/identify.h"
+#include "arch/msr.h"
+#include "lib/board/topology.h"
+
+_Static_assert(offsetof(struct cpu_state, driver) == 4160, "nmi_entry.asm relies on this");
+
+struct driver_state *this_driver(void)
+{
+    return &this_cpu()->driver;
+}
+
+static uint64_t call_program(const struct call *call)
+{
+    return ((program_entry *)call->entry)((uint8_t *)call->base, call->iterations, call->stride, call->value);
+}
+
+/* Tells the boot CPU that this one is alive. */
+static bool start(const struct plan *plan, struct capture *capture, struct outcome *outcome)
+{
+    __atomic_add_fetch(&this_cpu()->starts, 1, __ATOMIC_RELAXED);
+    return driver_start(plan, capture, outcome);
+}
+
+/* OLD, down to `operations`. */
+static const struct image *image;
+
+void step_use_image(const struct image *used)
+{
+    image = used;
+}
+
+static uint8_t *map_region(const struct region *region, enum page_size pages, enum memory_type type,
+                           struct outcome *outcome)
+{
+    paging_unmap_windows();
+    this_cpu()->image_aliased = false;
+    uint64_t linear = pages == PAGES_FIRMWARE ? region->physical : 3 * WINDOW_FLOOR;
+    struct window window = {linear, region->physical, region->bytes, pages, type, WINDOW_DATA, REACH_UNKNOWN};
+    return paging_map_window(&window, region, outcome);
+}
+
+static uint64_t run_job(const struct kernel_job *job)
+{
+    uint64_t alias = job->code_high ? HIGH_ALIAS_BASE : 0;
+    if (alias && !this_cpu()->image_aliased) {
+        uint64_t text = image->text_start;
+        struct window code = {alias + text, text, image->text_end - text, PAGES_4K, .use = WINDOW_CODE};
+        this_cpu()->image_aliased = paging_map_window(&code, NULL, &(struct outcome){0});
+    }
+    return ((program_entry *)((uintptr_t)job->kernel->entry + alias))(job->base, job->iterations, job->stride,
+                                                                      job->value);
+}
+
+static const struct cpu_ops operations = {
+    .cpuid = cpuid,
+    .ticks = clock_ticks,
+    .wait_us = clock_wait_us,
+    .pause = cpu_pause,
+    .halt_us = halt_us,
+    .read_msr = msr_read,
+    .write_msr = driver_write_msr,
+    .write_named_msr = driver_write_named_msr,
+    .open_counter = counters_open,
+    .read_counter = counters_read,
+    .route = lvt_route,
+    .read_lvt = lvt_read,
+    .write_lvt = lvt_write,
+    .map_window = paging_map_window,
+    .unmap_windows = paging_unmap_windows,
+    .call = call_program,
+    .map = map_region,
+    .run = run_job,
+    .start = start,
+    .count = driver_count,
+    .poll = driver_poll,
+    .rescue = driver_rescue,
+    .stop = driver_stop,
+};
+
+static void run_body(void *context)
+{
+    const struct step_call *call = context;
+    struct cpu_state *state = this_cpu();
+    struct cpu_ops *cpu = &state->ops;
+    unsigned number = cpu->number;
+    *cpu = operations;
+    cpu->number = number;
+    cpu->ibs = identify_ibs();
+    driver_begin(&cpu->ibs);
+    cpu->isa = isa_enable(&state->isa);
+    state->image_aliased = false;
+    paging_enter();
+    if (!call->place->located) {
+        topology_locate(cpuid_leaf, call->place);
+    }
+    call->step->body(cpu, call->step->context);
+}
+
+static void clean_up(void *context)
+{
+    struct step_call *call = context;
+    driver_end(call->step->keep_controls, &call->outcome);
+    counters_restore();
+    paging_unmap_windows();
+    isa_restore(&this_cpu()->isa);
+}
+
+void step_run(struct step_call *call)
+{
+    exception_catch(CATCH_STEP, run_body, call, &call->fault);
+    step_recover(call);
+}
+
+void step_recover(struct step_call *call)
+{
+    exception_catch(CATCH_STEP, clean_up, call, &call->fault);
+}

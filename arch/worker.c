@@ -1,0 +1,91 @@
+#include "arch/worker.h"
+
+#include "arch/x86.h"
+
+static void leave_tables(void *unused)
+{
+    (void)unused;
+    paging_leave();
+}
+
+static void take_over(struct worker *worker, void (*body)(void *))
+{
+    uint64_t rflags = interrupts_disable();
+    idt_install(&worker->cpu->idt);
+    worker->cpu->catchers[CATCH_STEP].fault = NULL; /* a CPU that was reset never left its step */
+    exception_catch(CATCH_RUN, body, worker, &worker->call.fault);
+    exception_catch(CATCH_RUN, leave_tables, NULL, &worker->call.fault);
+    idt_remove(&worker->cpu->idt);
+    interrupts_restore(rflags);
+}
+
+static void run_step(void *worker)
+{
+    step_run(&((struct worker *)worker)->call);
+}
+
+static void recover(void *worker)
+{
+    step_recover(&((struct worker *)worker)->call);
+}
+
+/* This wait alone has no deadline: the boot CPU may take any time between steps, and without it nothing goes on. */
+static enum order await_order(const struct worker *worker)
+{
+    while (__atomic_load_n(&worker->posted, __ATOMIC_ACQUIRE) == worker->answered) {
+        cpu_pause();
+    }
+    return worker->order;
+}
+
+static void serve(void *context)
+{
+    struct worker *worker = context;
+    for (enum order order = await_order(worker); order != ORDER_LEAVE; order = await_order(worker)) {
+        if (order == ORDER_STEP) {
+            step_run(&worker->call);
+        } else if (order == ORDER_PROBE_TABLES) {
+            paging_enter();
+        } else {
+            paging_leave();
+        }
+        __atomic_store_n(&worker->answered, worker->answered + 1, __ATOMIC_RELEASE);
+    }
+}
+
+void worker_run_step(struct worker *worker)
+{
+    take_over(worker, run_step);
+}
+
+void worker_recover(struct worker *worker)
+{
+    take_over(worker, recover);
+}
+
+void worker_serve(struct worker *worker)
+{
+    take_over(worker, serve);
+    __atomic_store_n(&worker->left, true, __ATOMIC_RELEASE);
+}
+
+void worker_post(struct worker *worker, enum order order)
+{
+    worker->silent_seconds = 0;
+    worker->order = order;
+    __atomic_store_n(&worker->posted, worker->posted + 1, __ATOMIC_RELEASE);
+}
+
+bool worker_has_answered(const struct worker *worker)
+{
+    return __atomic_load_n(&worker->answered, __ATOMIC_ACQUIRE) == worker->posted ||
+           __atomic_load_n(&worker->left, __ATOMIC_ACQUIRE);
+}
+
+bool worker_has_hung(struct worker *worker)
+{
+    unsigned starts = __atomic_load_n(&worker->cpu->starts, __ATOMIC_RELAXED);
+    worker->silent_seconds = starts == worker->starts_seen ? worker->silent_seconds + 1 : 0;
+    worker->starts_seen = starts;
+    return worker->silent_seconds >= STEP_TIMEOUT_SECONDS;
+}

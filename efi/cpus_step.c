@@ -1,0 +1,207 @@
+/* Running a step on its CPUs, together or one after another, and saying how it ended on each. */
+#include "arch/identity_map.h"
+#include "arch/trace.h"
+#include "efi/console.h"
+#include "efi/cpus.h"
+#include "efi/cpus_private.h"
+#include "efi/firmware.h"
+#include "efi/log.h"
+#include "efi/memory.h"
+
+#define STEP_TIMEOUT_US     ((UINTN)STEP_TIMEOUT_SECONDS * MICROSECONDS_PER_SECOND)
+#define RECOVERY_TIMEOUT_US MICROSECONDS_PER_SECOND
+
+/* Of one step. Hundreds of CPUs may take the same exception, and each one's cause names it anyway. */
+#define REGISTER_DUMPS_MAX 4U
+
+void cpus_print_trace(void)
+{
+    for (unsigned cpu = 0; trace_is_on() && cpu < processors.board->cpu_count; cpu++) {
+        if (processors.each[cpu].worker) {
+            trace_print(&console, processors.each[cpu].worker->cpu);
+        }
+    }
+    trace_forget();
+}
+
+static void EFIAPI run_on_ap(void *worker)
+{
+    worker_run_step(worker);
+}
+
+static void EFIAPI recover_on_ap(void *worker)
+{
+    worker_recover(worker);
+}
+
+/* At its usual level firmware's timers would run meanwhile, and one that raises an SMI stops the sampled core too. */
+static EFI_STATUS call_ap(mp_procedure procedure, unsigned cpu, UINTN timeout_us)
+{
+    struct mp_services *mp = processors.mp;
+    EFI_TPL level = boot_services->RaiseTPL(TPL_CALLBACK);
+    cpus_unguard_boot_cpu();
+    EFI_STATUS status = mp->startup_this_ap(mp, procedure, cpu, NULL, timeout_us, processors.each[cpu].worker, NULL);
+    cpus_guard_boot_cpu();
+    boot_services->RestoreTPL(level);
+    return status;
+}
+
+static void run_alone_on_ap(unsigned cpu)
+{
+    processors.each[cpu].loss = call_ap(run_on_ap, cpu, STEP_TIMEOUT_US);
+    if (processors.each[cpu].loss == EFI_TIMEOUT) {
+        call_ap(recover_on_ap, cpu, RECOVERY_TIMEOUT_US); /* firmware has reset the CPU, which does not stop IBS */
+    }
+}
+
+/* Runs the step on the boot CPU and the waiting APs, as far as they are in the set. */
+static void run_at_once(const struct cpu_set *cpus)
+{
+    unsigned boot_cpu = processors.board->boot_cpu;
+    EFI_TPL level = boot_services->RaiseTPL(TPL_HIGH_LEVEL);
+    paging_enter();
+    FOR_EACH_CPU (cpu, cpus) {
+        if (cpu_set_has(&processors.waiting, cpu)) {
+            worker_post(processors.each[cpu].worker, ORDER_STEP);
+        }
+    }
+    if (cpu_set_has(cpus, boot_cpu)) {
+        step_run(&processors.each[boot_cpu].worker->call);
+    }
+    cpus_await(cpus);
+    paging_leave();
+    boot_services->RestoreTPL(level);
+}
+
+static void leave_identity_map(void)
+{
+    if (processors.on_probe_tables) {
+        cpus_order_all(ORDER_FIRMWARE_TABLES);
+    }
+    processors.on_probe_tables = false;
+}
+
+static void update_identity_map(void)
+{
+    if (identity_map_expired()) {
+        leave_identity_map();
+        identity_map_update();
+        cpus_order_all(ORDER_PROBE_TABLES);
+        processors.on_probe_tables = true;
+    }
+}
+
+/* False, with the cause in `end`, if the CPU cannot take part. */
+static bool enlist(const struct step *step, unsigned cpu, struct step_end *end)
+{
+    struct processor *processor = &processors.each[cpu];
+    *end = (struct step_end){0};
+    if (!processors.board->cpus[cpu].enabled) {
+        end->lost = true;
+        return outcome_set(&end->outcome, VERDICT_ERROR, "firmware has disabled this CPU");
+    }
+    if (!cpus_prepare(cpu, &end->outcome)) {
+        return false;
+    }
+    processor->worker->call.step = step;
+    processor->worker->call.place = &processors.board->cpus[cpu];
+    return true;
+}
+
+static void report_fault(unsigned cpu, const struct fault *fault, unsigned *dumps, struct step_end *end)
+{
+    end->fault_rip = fault->frame.rip;
+    if ((*dumps)++ >= REGISTER_DUMPS_MAX) {
+        exception_describe(fault, processors.image, &end->outcome);
+        return;
+    }
+    if (processors.board->cpu_count > 1) {
+        out_printf(&console, "fault: on cpu %u\n", cpu);
+    }
+    exception_report(fault, processors.image, &console, &end->outcome);
+}
+
+static void conclude(unsigned cpu, unsigned *dumps, struct step_end *end)
+{
+    struct processor *processor = &processors.each[cpu];
+    struct step_call *call = &processor->worker->call;
+    if (processor->worker->left && cpu_set_has(&processors.waiting, cpu)) {
+        cpu_set_remove(&processors.waiting, cpu);
+        processor->loss = EFI_ABORTED;
+    }
+    if (processor->loss == EFI_TIMEOUT) {
+        outcome_set(&end->outcome, VERDICT_FAIL, "the CPU hung: no answer in %u s. Leave it out with -C",
+                    STEP_TIMEOUT_SECONDS);
+    } else if (processor->loss == EFI_ABORTED) {
+        outcome_set(&end->outcome, VERDICT_FAIL, "the CPU took an exception while it waited. Leave it out with -C");
+    } else if (processor->loss != EFI_SUCCESS) {
+        outcome_set(&end->outcome, VERDICT_FAIL, "firmware would not start the CPU: %s", status_name(processor->loss));
+    }
+    if (call->fault.taken) {
+        report_fault(cpu, &call->fault, dumps, end);
+    }
+    outcome_merge(&end->outcome, &call->outcome);
+    end->lost = processor->loss != EFI_SUCCESS;
+    processors.board->cpus[cpu].lost = end->lost;
+    end->ran = end->outcome.verdict == VERDICT_PASS;
+    if (!end->ran) {
+        *call = (struct step_call){0};
+    }
+}
+
+/* `ends` has the entry of CPU `first` first. */
+static void run_step(const struct step *step, struct step_end *ends, unsigned first)
+{
+    log_flush(); /* if the board dies now, the log says in what */
+    struct cpu_set enlisted = {0};
+    FOR_EACH_CPU (cpu, step->cpus) {
+        if (enlist(step, cpu, &ends[cpu - first])) {
+            cpu_set_add(&enlisted, cpu);
+        }
+    }
+    update_identity_map();
+    if (processors.together || cpu_set_has(&enlisted, processors.board->boot_cpu)) {
+        run_at_once(&enlisted);
+    }
+    unsigned dumps = 0;
+    FOR_EACH_CPU (cpu, &enlisted) {
+        if (cpu != processors.board->boot_cpu && !cpu_set_has(&processors.waiting, cpu) &&
+            processors.each[cpu].loss == EFI_SUCCESS) {
+            run_alone_on_ap(cpu);
+        }
+        conclude(cpu, &dumps, &ends[cpu - first]);
+    }
+    cpus_print_trace();
+}
+
+void cpus_run_step(const struct step *step, struct step_end *ends)
+{
+    run_step(step, ends, 0);
+}
+
+void cpus_run_on_boot_cpu(void (*body)(const struct cpu_ops *cpu, void *unused))
+{
+    struct cpu_set alone = {0};
+    struct step_end end;
+    cpu_set_add(&alone, processors.board->boot_cpu);
+    run_step(&(struct step){.cpus = &alone, .body = body}, &end, processors.board->boot_cpu);
+}
+
+bool cpus_visit(const struct visit *visit, struct outcome *outcome)
+{
+    struct cpu_set alone = {0};
+    struct step_end end;
+    cpu_set_add(&alone, visit->cpu);
+    run_step(&(struct step){&alone, visit->body, visit->context, visit->keep_controls}, &end, visit->cpu);
+    outcome_merge(outcome, &end.outcome);
+    return end.ran;
+}
+
+/* An unaliased region holds some of the tables that the waiting APs run on. */
+void cpus_release_region(struct region *region)
+{
+    if (region->bytes && identity_map_hides(region)) {
+        leave_identity_map();
+    }
+    memory_release_region(region);
+}

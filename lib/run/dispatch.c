@@ -1,0 +1,116 @@
+#include "lib/run/dispatch.h"
+
+#include "lib/base/text.h"
+
+#define LIST_TEXT_SIZE 40
+
+bool dispatch_open(struct dispatch *dispatch, struct outcome *outcome)
+{
+    const struct machine *machine = dispatch->machine;
+    dispatch->ends = machine->allocate(machine->board.cpu_count * sizeof *dispatch->ends, "the CPUs", outcome);
+    return dispatch->ends;
+}
+
+bool dispatch_step(struct dispatch *dispatch, const struct step *step)
+{
+    struct cpu_set alive = *step->cpus;
+    FOR_EACH_CPU (cpu, &dispatch->lost) {
+        cpu_set_remove(&alive, cpu);
+    }
+    struct step narrowed = *step;
+    narrowed.cpus = &alive;
+    dispatch->machine->run_step(&narrowed, dispatch->ends);
+
+    bool ran = true;
+    FOR_EACH_CPU (cpu, step->cpus) {
+        ran &= dispatch->ends[cpu].ran;
+        if (dispatch->ends[cpu].lost) {
+            cpu_set_add(&dispatch->lost, cpu);
+        }
+    }
+    return ran;
+}
+
+static void do_nothing(const struct cpu_ops *cpu, void *context)
+{
+    (void)cpu;
+    (void)context;
+}
+
+/* Firmware waits for ever for a CPU that does not wake, so the log must say first which one it is. */
+bool dispatch_each_alone(struct dispatch *dispatch, void (*body)(const struct cpu_ops *cpu, void *context),
+                         void *context)
+{
+    FOR_EACH_CPU (cpu, &dispatch->chosen) {
+        if (dispatch->machine->aborted()) {
+            return false;
+        }
+        struct cpu_set alone = {0};
+        cpu_set_add(&alone, cpu);
+        out_printf(dispatch->out, "%scpu %u\n", dispatch->prefix, cpu);
+        dispatch_step(dispatch, &(struct step){.cpus = &alone, .body = body, .context = context});
+    }
+    return true;
+}
+
+static void stay_apart(const struct dispatch *dispatch, const char *reason)
+{
+    char text[CAUSE_SIZE];
+    text_format(text, sizeof text, "one CPU at a time, since %s", reason);
+    out_wrapped(dispatch->out, dispatch->prefix, text);
+}
+
+static void wake_together(struct dispatch *dispatch)
+{
+    struct outcome refusal = {0};
+    out_printf(dispatch->out, "%swaking %u CPUs together; if this hangs, use --one-at-a-time\n", dispatch->prefix,
+               cpu_set_count(&dispatch->chosen));
+    dispatch->together = dispatch->machine->gather(&dispatch->chosen, &refusal);
+    if (!dispatch->together) {
+        stay_apart(dispatch, refusal.cause);
+    }
+}
+
+/* An earlier command may have been on them all. */
+static bool all_have_run(const struct dispatch *dispatch)
+{
+    FOR_EACH_CPU (cpu, &dispatch->chosen) {
+        const struct board_cpu *place = &dispatch->machine->board.cpus[cpu];
+        if (!place->located || place->lost) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void dispatch_gather(struct dispatch *dispatch)
+{
+    unsigned count = cpu_set_count(&dispatch->chosen);
+    if (count == 1 && cpu_set_has(&dispatch->chosen, dispatch->machine->board.boot_cpu)) {
+        dispatch_step(dispatch, &(struct step){.cpus = &dispatch->chosen, .body = do_nothing});
+        return;
+    }
+    if (!all_have_run(dispatch) && !dispatch_each_alone(dispatch, do_nothing, NULL)) {
+        return;
+    }
+    if (cpu_set_count(&dispatch->lost)) {
+        char list[LIST_TEXT_SIZE];
+        char reason[CAUSE_SIZE];
+        text_format(reason, sizeof reason, "cpu %s did not answer", cpu_set_format(&dispatch->lost, list, sizeof list));
+        stay_apart(dispatch, reason);
+    } else if (dispatch->one_at_a_time) {
+        stay_apart(dispatch, "--one-at-a-time asks for that");
+    } else {
+        wake_together(dispatch);
+    }
+}
+
+void dispatch_close(struct dispatch *dispatch)
+{
+    if (dispatch->together) {
+        dispatch->machine->dismiss();
+    }
+    dispatch->together = false;
+    dispatch->machine->release(dispatch->ends);
+    dispatch->ends = NULL;
+}
