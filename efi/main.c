@@ -60,11 +60,18 @@ static void run(void *unused)
     commands_run(&script, &session);
 }
 
-static void run_guarded(void)
+static void recover(void *unused)
+{
+    (void)unused;
+    commands_recover(&session);
+}
+
+/* False if it took an exception. */
+static bool run_guarded(void (*work)(void *unused))
 {
     struct fault fault = {0};
     cpus_guard_boot_cpu();
-    exception_catch(CATCH_RUN, run, NULL, &fault);
+    exception_catch(CATCH_RUN, work, NULL, &fault);
     cpus_unguard_boot_cpu();
     if (fault.taken) {
         /* It may have come in the middle of a line, or of a firmware call that had raised the level. */
@@ -74,6 +81,7 @@ static void run_guarded(void)
         struct image image = machine_image();
         exception_report(&fault, &image, &console, &session.outcome);
     }
+    return !fault.taken;
 }
 
 static void print_ending(enum then then)
@@ -121,7 +129,9 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
     boot_services->SetWatchdogTimer(0, 0, 0, NULL);
     out_printf(&console, "ibsprobe: begin %s\nformat: %d\n", IBSPROBE_VERSION, LOG_FORMAT_VERSION);
 
-    run_guarded();
+    if (!run_guarded(run)) {
+        run_guarded(recover);
+    }
     machine_close(&machine);
 
     enum then then = script.then != THEN_UNSET ? script.then : started_from_shell() ? THEN_RETURN : THEN_WAIT;

@@ -67,3 +67,12 @@ bool msr_access_parse(const char *word, struct msr_accesses *accesses, struct ou
            outcome_set(outcome, VERDICT_ERROR, "a register's value is a 64-bit number such as 0x1f, not '%.*s'",
                        SPAN_ARGS(value));
 }
+
+bool msr_accesses_write(const struct msr_accesses *accesses)
+{
+    bool write = false;
+    for (size_t i = 0; i < accesses->count; i++) {
+        write |= accesses->items[i].write;
+    }
+    return write;
+}

@@ -19,5 +19,7 @@ struct msr_accesses {
 /* Adds ADDRESS or ADDRESS=VALUE. The address is a number, or the name of an IBS register. */
 bool msr_access_parse(const char *word, struct msr_accesses *accesses, struct outcome *outcome);
 
+bool msr_accesses_write(const struct msr_accesses *accesses);
+
 /* AMD's name for an IBS register; NULL for any other. */
 const char *msr_name(uint32_t address);

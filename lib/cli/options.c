@@ -93,10 +93,11 @@ static char *lowered(char *text)
     return text;
 }
 
-static char *lowered_but_for_path(char *word)
+/* It cuts the word as workload_parse does, since the Secure Boot gate rests on it. */
+bool names_file(const char *word)
 {
-    static const char key[] = "file=";
-    return span_starts_with(span_of(word), key) ? memcpy(word, key, sizeof key - 1) : lowered(word);
+    struct span rest = span_of(word);
+    return span_is(span_cut(&rest, '='), "file") && rest.text;
 }
 
 /* So that a forgotten value is reported as such, while the -5 of `-n -5` is refused as a number. */
@@ -129,7 +130,8 @@ void options_sort_words(char *const *words, size_t count, struct sorted_words *s
             i += take_option(words + i, count - i, given);
             sorted->wants_help |= given->id == OPTION_HELP || given->id == OPTION_VERSION;
         } else {
-            sorted->plain[sorted->plain_count++] = lowered_but_for_path(words[i++]);
+            sorted->plain[sorted->plain_count++] = names_file(words[i]) ? words[i] : lowered(words[i]);
+            i++;
         }
     }
 }

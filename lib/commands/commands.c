@@ -8,6 +8,7 @@
 #include "lib/commands/info.h"
 #include "lib/commands/record/outputs.h"
 #include "lib/commands/record/summary.h"
+#include "lib/commands/secure_boot.h"
 
 /* OLD */
 static void note_cpus(struct invocation *run, struct survey survey)
@@ -67,7 +68,7 @@ static const struct {
     [COMMAND_CHECK] = {run_check, NEEDS_IBS},
     [COMMAND_EXERCISE] = {NULL, NEEDS_IBS},
     [COMMAND_BENCH] = {old_bench, NEEDS_IBS},
-    [COMMAND_MSR] = {NULL, NEEDS_MACHINE},
+    [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},
     [COMMAND_LIST] = {run_list, NEEDS_NOTHING},
     [COMMAND_HELP] = {run_help, NEEDS_NOTHING},
 };
@@ -101,9 +102,39 @@ static void check_requirements(struct invocation *run)
     }
 }
 
+/* The CPUs that sample, and those that work beside them. */
+static struct cpu_set cpus_in_use(const struct invocation *run)
+{
+    struct cpu_set cpus = run->cpus;
+    const struct record_options *record = &run->command->record;
+    if (record->load) {
+        struct cpu_set loaded = cpu_list_set(record->load, &run->machine->board);
+        FOR_EACH_CPU (cpu, &loaded) {
+            cpu_set_add(&cpus, cpu);
+        }
+    }
+    return cpus;
+}
+
+static void run_with_registers(struct session *session, struct invocation *run, enum command_kind kind)
+{
+    bool writes = msr_accesses_write(&run->command->registers);
+    bool samples = handlers[kind].need == NEEDS_IBS;
+    session->registers_stay |= writes && kind == COMMAND_MSR;
+    session->changed_registers |= samples && (writes || session->registers_stay);
+    struct cpu_set cpus = cpus_in_use(run);
+    if (!samples || !writes || msr_set(&session->set_registers, run, &cpus)) {
+        handlers[kind].run(run);
+    }
+    msr_put_back(&session->set_registers, &run->outcome);
+}
+
 static void run_on_machine(struct session *session, struct invocation *run, enum command_kind kind)
 {
     const struct command *command = run->command;
+    if (!secure_boot_allows(run->machine, command, &run->outcome)) {
+        return;
+    }
     if (kind == command->kind || kind == COMMAND_INFO) {
         check_requirements(run);
     }
@@ -116,7 +147,7 @@ static void run_on_machine(struct session *session, struct invocation *run, enum
     if (!handlers[kind].run) { /* OLD */
         outcome_set(&run->outcome, VERDICT_ERROR, "this build cannot run %s", command_name(kind));
     } else if (!traced || session->set_trace(true, &run->outcome)) {
-        handlers[kind].run(run);
+        run_with_registers(session, run, kind);
     }
     if (traced) {
         session->set_trace(false, &run->outcome);
@@ -171,7 +202,7 @@ static void print_cause(const struct invocation *run)
 static void run_default(struct session *session, const struct command *command)
 {
     struct invocation info = run_one(session, command, COMMAND_INFO);
-    if (!session->machine->ibs.caps) {
+    if (!session->machine->ibs.caps || !secure_boot_allows(session->machine, command, &info.outcome)) {
         return;
     }
     print_cause(&info);
@@ -229,4 +260,9 @@ void commands_run(const struct script *script, struct session *session)
             print_cause(&run);
         }
     }
+}
+
+void commands_recover(struct session *session)
+{
+    msr_put_back(&session->set_registers, &session->outcome);
 }

@@ -1,8 +1,8 @@
 /* Runs the commands of one start, each between its `command:` and `result:` lines. */
 #pragma once
 
-#include "lib/cli/invocation.h"
 #include "lib/cli/script.h"
+#include "lib/commands/msr.h"
 
 /* One start of the probe. */
 struct session {
@@ -14,8 +14,10 @@ struct session {
     /* The rest begins as zero. */
     struct overview overview;
     struct outcome outcome;
-    bool ran;               /* a command has started on the machine */
-    bool changed_registers; /* one has sampled under --msr, or after a write by `msr` */
+    bool ran;                       /* a command has started on the machine */
+    bool changed_registers;         /* one has sampled under --msr, or after a write by `msr` */
+    bool registers_stay;            /* `msr` has written one */
+    struct msr_table set_registers; /* of the running command's --msr */
 };
 
 /* Whether any command needs more than the console. */
@@ -29,3 +31,6 @@ bool commands_want_screen(const struct script *script, bool from_shell);
 
 /* All run, unless one names a CPU that the board lacks (then none does) or Esc is pressed. */
 void commands_run(const struct script *script, struct session *session);
+
+/* Puts back what --msr had set when an exception cut commands_run short. */
+void commands_recover(struct session *session);
