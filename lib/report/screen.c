@@ -33,20 +33,21 @@ static void print_item(struct rows *rows, const char *title, const char *text, u
     }
 }
 
+/* Each row is painted by itself, since a console that scrolls fills the new row with the colour of the moment. */
 static void print_banner(const struct screen *screen)
 {
+    static const enum paint paints[VERDICT_COUNT] = {[VERDICT_PASS] = PAINT_GOOD,
+                                                     [VERDICT_UNSUPPORTED] = PAINT_NEITHER,
+                                                     [VERDICT_ERROR] = PAINT_BAD,
+                                                     [VERDICT_FAIL] = PAINT_BAD};
     enum verdict verdict = screen->outcome->verdict;
     for (unsigned row = 0; row < BANNER_ROWS; row++) {
-        out_text(screen->out, row ? "\n|" : "|");
-        if (!row) {
-            screen->paint(verdict == VERDICT_PASS          ? PAINT_GOOD
-                          : verdict == VERDICT_UNSUPPORTED ? PAINT_NEITHER
-                                                           : PAINT_BAD);
-        }
+        out_text(screen->out, "|");
+        screen->paint(paints[verdict]);
         banner_print_row(screen->out, verdict_name(verdict), row, LINE_COLUMNS - 1);
+        screen->paint(PAINT_PLAIN);
+        out_text(screen->out, "\n");
     }
-    screen->paint(PAINT_PLAIN);
-    out_text(screen->out, "\n");
 }
 
 static void print_machine(struct rows *rows)
@@ -54,7 +55,7 @@ static void print_machine(struct rows *rows)
     const struct identity *identity = rows->screen->identity;
     const struct ibs_cpu *cpu = &rows->screen->machine->ibs;
     char text[CAUSE_SIZE];
-    text_format(text, sizeof text, "%s (%s)", identity->brand, generation_name(cpu->generation));
+    text_format(text, sizeof text, "%s, %s", identity->brand, generation_name(cpu->generation));
     print_item(rows, "part", text, 1);
     text_format(text, sizeof text, "cpuid 0x%08x, stepping %u, microcode 0x%08x, caps 0x%x", cpu->signature,
                 cpu->stepping, identity->microcode, cpu->caps);

@@ -25,7 +25,7 @@ struct screen {
     void (*paint)(enum paint paint);
 };
 
-/* Every row begins with '|' and ends unpainted or within the banner, so no other line gets an escape sequence. */
+/* Every row begins with '|' and ends unpainted, so no other line gets an escape sequence. */
 void screen_print(const struct screen *screen);
 
 #define VERDICT_LINE_SIZE 128

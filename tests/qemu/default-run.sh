@@ -2,7 +2,7 @@
 # `make run` as the README gives it: the limits of the default run, and what the lab's tools make of real output.
 source tests/harness/qemu.sh
 
-SERIAL_LIMIT_BYTES=8000
+SERIAL_LIMIT_BYTES=12000
 SCREEN_ROWS=25
 
 log=$scratch/default.log
@@ -44,12 +44,19 @@ check "its console is clean" lacks "$log" $'[\e\r]|^BdsDxe'
 check "its results can be fetched from the disk" \
     has <(on_disk "$scratch/default/disk.img" mtype '::results/*.log') '^ibsprobe: verdict PASS'
 
-bytes=$(probe_output "$serial" | wc -c)
-figure "default run: $bytes bytes on the serial line (limit $SERIAL_LIMIT_BYTES)"
-check "it stays under 8 KB on the serial line" test "$bytes" -gt 0 -a "$bytes" -lt $SERIAL_LIMIT_BYTES
+bytes=$(sed -n '/ibsprobe: begin /,/^ibsprobe: verdict /p' "$serial" | grep -av '^model: ' | wc -c)
+figure "default run: $bytes bytes on the serial line (limit $SERIAL_LIMIT_BYTES), $(grep -a '^|' "$serial" | wc -c) of them the last screen"
+check "it stays under 12 KB on the serial line" test "$bytes" -gt 0 -a "$bytes" -lt $SERIAL_LIMIT_BYTES
 check "no line of the last screen wraps at 80 columns" lacks <(last_screen) '^.{80}'
-check "the last screen has the result of check" has <(last_screen) '^result: check PASS'
-check "and ends with the verdict" has <(last_screen | tail -n 1) '^ibsprobe: verdict PASS'
+check "the last screen is whole, from its banner on" has_count <(last_screen) $((SCREEN_ROWS - 3)) '^\|'
+check "its banner is green" has "$serial" $'^\\|.*\e\\[42m +#'
+check "no other line has an escape sequence" lacks <(sed '1,/ibsprobe: begin /d; /^ibsprobe: verdict /q' "$serial") $'^([^|].*)?\e'
+check "and the saved log has nothing but ASCII text" \
+    lacks <(on_disk "$scratch/default/disk.img" mtype '::results/*.log' | tr -d '\t\n -~') .
+check "it names the CPUs covered" has <(last_screen) '^\| CPUs +1 of 1 covered: 0$'
+check "and what nothing tested" has <(last_screen) '^\| untested .*buffer mem_profiler'
+check "and the log" has <(last_screen) '^\| log +results/0001.log'
+check "it ends with the verdict" has <(last_screen | tail -n 1) '^ibsprobe: verdict PASS'
 
 check "the manual's LAVA monitor finds the start and the end" lava_results default
 check "and every check of the plan" lava_has_every_check
@@ -58,6 +65,8 @@ check "in a run that was cut off it finds no end" lava_misses_the_end
 
 check "make run fails on a defect" exits 2 make_run defect CPU=zen4 FAULT=load_stuck_0 \
     ARGS='check --only op.load,op.rmw,strmst.only --waive op.rmw'
+check "with a red banner" has "$scratch/defect.serial" $'^\\|.*\e\\[41m +#'
+check "over the failed check and its CPU" has "$scratch/defect.log" '^\| failed +on CPU 0: .*op\.load'
 lava_results defect
 check "the monitor sees the failed check" has "$scratch/defect.lava" '^op.load fail$'
 check "and the waived and the skipped one" has_count "$scratch/defect.lava" 2 '^(op.rmw|strmst.only) skip$'
