@@ -36,8 +36,8 @@ check "so does an error of the model" gives 2 'not count: model: error' "echo 'm
 check "QEMU's own complaint is shown" gives 2 'no such device' 'echo no such device >&2; exit 1'
 check "a hang ends at the time limit" gives 2 'time limit of 1 s' 'exec sleep 600' --seconds 1
 check "a guest that stays on after its verdict is ended" gives 0 PASS "$pass; exec sleep 600"
-check "sockets become memory nodes" gives 2 '-numa cpu,node-id=1,socket-id=1' 'echo "$*"' --smp 8 --sockets 2
-check "and have two CPUs each by default" gives 2 '-smp 6,sockets=3,cores=2 ' 'echo "$*"' --sockets 3
+check "sockets become memory nodes" gives 2 'nodeid=1,memdev=ram1,cpus=4-7' 'echo "$*"' --smp 8 --sockets 2
+check "and have two CPUs each by default" gives 2 '-smp 6,sockets=3,cores=2,threads=1 ' 'echo "$*"' --sockets 3
 check "a comma in a path is escaped" gives 2 '/a,, b/disk\.img' 'echo "$*"'
 
 check "an unknown option is named" refuses 'unknown option --smpp' --smpp 2

@@ -7,8 +7,10 @@
 
 /* Time is counted in guest instructions. */
 #define NEVER              UINT64_MAX
+#define NS_PER_US          1000
 #define NS_PER_INSTRUCTION 64 /* -icount shift=6; the TSC counts nanoseconds */
 
+#define MAX_CPUS         255
 #define HOST_STACK_BYTES (4 * PAGE_BYTES)
 #define EXTENDED_LVTS    4
 #define NMIS_IN_FLIGHT   4
@@ -41,8 +43,52 @@ struct step {
     struct instruction instruction;
 };
 
+enum cpu_state {
+    CPU_ABSENT,  /* in the firmware's hands */
+    CPU_ARRIVED, /* it has entered the model, and is not yet given turns */
+    CPU_RUNNING,
+    CPU_LEAVING, /* its procedure has returned, and the firmware is about to halt it */
+    CPU_HUNG,
+};
+
+struct turn {
+    volatile enum cpu_state state;
+    uint64_t length, ends_at, began_tsc;
+    uint64_t due_tsc; /* when its next turn begins */
+    bool napping, has_news;
+};
+
+/* The PAUSE loop that the CPU may be in. */
+struct spin {
+    uint64_t rip, since_tsc;
+    uint64_t lap, executed; /* instructions: of the last lap, and of this one */
+    bool interrupted, used_device, announced;
+};
+
+struct halt {
+    bool active, stops_count;
+    uint64_t rip, ends_at;
+};
+
+/* A pass is what a CPU does between two waits. */
+struct lines {
+    uint32_t pages_written;
+    uint16_t pass;
+    uint64_t reached, fetched; /* in this pass: lines in other CPUs' pages, and the estimated accesses to them */
+    uint64_t asked_at;
+};
+
+/* What MP Services has given an AP to run. */
+struct call {
+    uint64_t procedure;
+    void *argument;
+    struct cpu *next;         /* starts when this one has finished */
+    uint64_t gprs[GPR_COUNT]; /* as the call began, like call_vmcb */
+};
+
 struct cpu {
     _Alignas(PAGE_BYTES) struct vmcb vmcb;
+    struct vmcb call_vmcb;
     uint8_t host_save[PAGE_BYTES];
     uint32_t apic_shadow[PAGE_BYTES / sizeof(uint32_t)];
     uint64_t nested[4][TABLE_ENTRIES]; /* the path to this CPU's APIC page, top level first */
@@ -53,17 +99,23 @@ struct cpu {
     uint64_t tsc;
     void (*on_alarm)(struct cpu *cpu); /* if set, it is called at alarm_at, and must move that on */
     uint64_t alarm_at;
-    bool halted;
 
     unsigned index; /* as MP Services counts */
-    uint32_t apic_id, socket, node;
+    uint32_t apic_id;
+    uint32_t core, ccx, node, socket; /* each is numbered across the board */
     bool is_boot_cpu;
+    bool busy; /* it is the boot CPU, or runs a procedure */
 
     struct ibs own_ibs, *ibs;
     struct thread thread;
     struct nmi nmi;
     struct apic apic;
     struct step step;
+    struct turn turn;
+    struct spin spin;
+    struct halt halt;
+    struct lines lines;
+    struct call call;
     uint64_t nb_cfg;
 };
 
@@ -71,7 +123,7 @@ extern struct cpu *cpus;
 extern unsigned cpu_count;
 
 /* The image that the firmware started last, until it returns. Nothing in ibs/ looks at it. */
-extern struct program {
+extern struct image_range {
     uint64_t base, bytes;
 } running_program;
 

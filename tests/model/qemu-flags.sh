@@ -3,7 +3,7 @@
 # CMPXCHG16B is off because QEMU 7.2 can leave an earlier operand in RFLAGS after it, which Linux does not survive.
 MODEL_QEMU_FLAGS=(
     -accel tcg
-    -cpu 'max,vendor=AuthenticAMD,family=25,model=1,stepping=1,la57=off,cx16=off' # AMD-V, with nested paging
+    -cpu 'max,vendor=AuthenticAMD,family=25,model=1,stepping=1,cx16=off' # AMD-V, with nested paging
     -icount 'shift=6,sleep=off' # every instruction takes 64 ns
     -global hpet.msi=on         # the model's alarm clock
 )

@@ -10,12 +10,13 @@ LAUNCHER_FILES := $(addprefix $(BUILD)/,ibsprobe.img model.efi qemu-flags.sh)
 $(BUILD)/qemu-flags.sh: tests/model/qemu-flags.sh
 	$(call step,COPY) cp $< $@
 
-$(call take_as_text,ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB)
+$(call take_as_text,ARGS CPU SMP SOCKETS NODES CCX THREADS FAR_NODES FAULT MODEL MEMORY LIMIT GDB)
 
-run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKETS FAULT MODEL MEMORY LIMIT GDB
+run: $(LAUNCHER_FILES) $(BUILD)/ibsprobe.elf ## boot in QEMU: ARGS CPU SMP SOCKETS NODES CCX THREADS FAULT MODEL MEMORY LIMIT GDB
 	@IBSPROBE_DATA=$(BUILD) host/ibsprobe-qemu --output "$(RUN_OUTPUT)" $${CPU:+--cpu "$$CPU"} $${SMP:+--smp "$$SMP"} \
-	    $${SOCKETS:+--sockets "$$SOCKETS"} $${MEMORY:+--memory "$$MEMORY"} $${LIMIT:+--seconds "$$LIMIT"} \
-	    $${GDB:+--gdb} --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
+	    $${SOCKETS:+--sockets "$$SOCKETS"} $${NODES:+--nodes "$$NODES"} $${CCX:+--ccx "$$CCX"} \
+	    $${THREADS:+--threads "$$THREADS"} $${FAR_NODES:+--far-nodes "$$FAR_NODES"} $${MEMORY:+--memory "$$MEMORY"} \
+	    $${LIMIT:+--seconds "$$LIMIT"} $${GDB:+--gdb} --fault "$$FAULT" --model "$$MODEL" -- "$$ARGS"
 
 # Programs that start the probe in an unusual state of the firmware. They use gnu-efi's library, as the probe does not.
 LOADERS := $(filter-out loader,$(basename $(notdir $(filter tests/qemu/loader/%,$(SOURCES)))))

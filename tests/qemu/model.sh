@@ -1,29 +1,11 @@
 #!/bin/bash
 # The model itself, driven by a program that is not the probe: exact counts, each kind of misuse, and its options.
-# shellcheck source=tests/harness/qemu.sh
-source tests/harness/qemu.sh
-
-disk=$scratch/disk.img log=$scratch/log
+# shellcheck source=tests/model/selftest.sh
+source tests/model/selftest.sh
 
 # The shell keeps more blocks for a script this long than the model can list.
 LONG_SCRIPT_LINES=2100
 
-# part NAME OPTIONS [ARGUMENT]: one run of the self-test.
-part() {
-    printf '%s\n' "echo part $1" "modelctl.efi $2" "selftest.efi ${3-}" "modelctl.efi report"
-}
-
-# shows NAME ERE...
-shows() {
-    local pattern
-    awk -v name="$1" '/^part / { inside = $2 == name } inside' "$log" >"$scratch/$1"
-    for pattern in "${@:2}"; do
-        has "$scratch/$1" "$pattern" || return
-    done
-}
-
-new_disk "$disk"
-put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
 {
     part healthy ''
     part doubled 'fault=period_doubled cpu_with_fault=1'
@@ -39,7 +21,7 @@ put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
     printf '%s\n' 'echo part options' 'modelctl.efi '{cpu=zen7,fault=nothing,sead=1,seed=x,seed}
     part reset '' reset
     seq -f 'echo %g' $LONG_SCRIPT_LINES # never reached
-} | use_shell "$disk"
+} | selftest_disk
 shell_start "$log" --disk "$disk" --smp 2
 boot_wait
 
@@ -63,9 +45,7 @@ check "bad options are errors" shows options "error: unknown cpu 'zen7'" "error:
     "did you mean 'seed'" "error: .*seed.*'x'" "error: 'seed' is not KEY=VALUE"
 
 # The firmware's handler hangs on the #GP, so this has a boot of its own.
-new_disk "$disk"
-put_file "$disk" selftest.efi "$BUILD/model-selftest.efi"
-part absent cpu=zen5 ctl2 | use_shell "$disk"
+part absent cpu=zen5 ctl2 | selftest_disk
 shell_start "$log" --disk "$disk"
 await 'Exception Type'
 boot_stop

@@ -20,9 +20,11 @@ struct example {
 };
 
 static const struct example examples[] = {
-    {"add rax, rbx", CODE("\x48\x01\xd8"), 0, 0, NOWHERE, 0},
+    {"add rax, rbx", CODE("\x48\x01\xd8"), ARITHMETIC, 0, NOWHERE, 0},
+    {"adc rax, rbx", CODE("\x48\x11\xd8"), 0, 0, NOWHERE, 0},
+    {"dec rsi", CODE("\x48\xff\xce"), ARITHMETIC, 0, NOWHERE, 0},
     {"add [rdi], al", CODE("\x00\x07"), UPDATES, 1, GPR(RDI), 0},
-    {"xor cx, [rsi+8]", CODE("\x66\x33\x4e\x08"), LOADS, 2, GPR(RSI) + 8, 0},
+    {"xor cx, [rsi+8]", CODE("\x66\x33\x4e\x08"), LOADS | ARITHMETIC, 2, GPR(RSI) + 8, 0},
     {"lock add qword [rbx], 1", CODE("\xf0\x48\x83\x03\x01"), UPDATES | LOCKED, 8, GPR(RBX), 0},
     {"cmp dword [rbp-4], 0x1000", CODE("\x81\x7d\xfc\x00\x10\x00\x00"), LOADS | COMPARES, 4, GPR(RBP) - 4, 0},
     {"xchg [rdx], ecx", CODE("\x87\x0a"), UPDATES | LOCKED, 4, GPR(RDX), 0},

@@ -27,6 +27,13 @@
 
 #define READ_LOOP_LENGTH 16
 
+enum shorthand {
+    TO_DESTINATION,
+    TO_SELF,
+    TO_ALL,
+    TO_OTHERS
+};
+
 bool apic_has_extended_space(const struct cpu *cpu)
 {
     return !(config.profile->traits & NO_EXTENDED_APIC) && !has_fault(cpu, no_extended_apic);
@@ -58,17 +65,45 @@ static uint32_t read_register(const struct cpu *cpu, uint32_t offset)
     return extended && entry < EXTENDED_LVTS ? cpu->apic.lvt[entry] : 0;
 }
 
-/* Real NMIs are the model's alarm, so one that the guest sends to itself is raised in the model instead. */
+void apic_send_real_nmi(const struct cpu *to)
+{
+    uint32_t guests = *mmio(APIC_PAGE + REG_ICR_HIGH);
+    *mmio(APIC_PAGE + REG_ICR_HIGH) = (uint32_t)field_make(to->apic_id, XAPIC_ID);
+    *mmio(APIC_PAGE + REG_ICR_LOW) = DELIVERY_NMI;
+    *mmio(APIC_PAGE + REG_ICR_HIGH) = guests;
+}
+
+static bool is_addressed(const struct cpu *from, const struct cpu *to, uint32_t command)
+{
+    switch (field_get(command, ICR_SHORTHAND)) {
+    case TO_DESTINATION:
+        return field_get(*mmio(APIC_PAGE + REG_ICR_HIGH), XAPIC_ID) == to->apic_id;
+    case TO_SELF:
+        return to == from;
+    case TO_OTHERS:
+        return to != from;
+    default:
+        return true;
+    }
+}
+
+/* Real NMIs are the model's alarm, so the guest's are raised in the model instead. INIT takes an AP out of it. */
 static void send_ipi(struct cpu *cpu, uint32_t command)
 {
-    bool to_self = !(command & ICR_SHORTHAND) && field_get(*mmio(APIC_PAGE + REG_ICR_HIGH), XAPIC_ID) == cpu->apic_id;
-    if ((command & DELIVERY_MODE) == DELIVERY_NMI && to_self) {
-        nmi_raise(cpu, 0);
-        return;
+    uint32_t mode = command & DELIVERY_MODE;
+    for (struct cpu *to = cpus; to < cpus + cpu_count; to++) {
+        if (!is_addressed(cpu, to, command))
+            continue;
+        if (mode == DELIVERY_NMI)
+            nmi_raise(to, 0);
+        if (mode == DELIVERY_INIT && !to->is_boot_cpu) {
+            if (to->busy)
+                mishap_forgive(to);
+            baton_drop(to);
+        }
     }
-    if ((command & DELIVERY_MODE) == DELIVERY_INIT)
-        clock_detach_ap(); /* the AP leaves the model, and the firmware would take the alarm for a crash */
-    *mmio(APIC_PAGE + REG_ICR_LOW) = command;
+    if (mode != DELIVERY_NMI)
+        *mmio(APIC_PAGE + REG_ICR_LOW) = command;
 }
 
 static void write_register(struct cpu *cpu, uint32_t offset, uint32_t value)

@@ -13,6 +13,17 @@ uint32_t cpuid_ibs_caps(const struct cpu *cpu);
 
 #define ENCRYPTION_BIT 51 /* of a physical address, when CPUID shows memory encryption */
 
+/* cpuid_topology.c */
+
+/* The sizes that QEMU's own leaves report. */
+#define L1_CACHE_BYTES (64 * KIB)
+#define L2_CACHE_BYTES (512 * KIB)
+#define L3_CACHE_BYTES (16 * MIB)
+
+struct cpuid cpuid_cache(const struct cpu *cpu, uint32_t subleaf);
+struct cpuid cpuid_core(const struct cpu *cpu);
+struct cpuid cpuid_level(const struct cpu *cpu, uint32_t subleaf);
+
 /* apic.c */
 
 #define APIC_PAGE     UINT64_C(0xFEE00000)
@@ -30,6 +41,9 @@ void apic_init_signal(struct cpu *cpu);
 void apic_begin_access(struct cpu *cpu, uint64_t address, bool write);
 void apic_finish_access(struct cpu *cpu, bool retired);
 void apic_end_read_loop(struct cpu *cpu);
+
+/* Through QEMU's APIC, to the model on that CPU. */
+void apic_send_real_nmi(const struct cpu *to);
 
 /* x2APIC. An access returns false for #GP. */
 bool apic_owns_msr(uint32_t msr);
@@ -73,6 +87,11 @@ uint32_t pci_ibs_control(uint32_t socket);
 void mishap_reset(void);
 uint64_t mishap_distance(const struct cpu *cpu);
 void mishap_strike(struct cpu *cpu);
+void mishap_at_barrier(struct cpu *cpu);
+void mishap_hang(struct cpu *cpu);
+
+/* A program cannot tidy up on a CPU that hung or was reset. A unit stays armed, but that is no misuse. */
+void mishap_forgive(struct cpu *cpu);
 
 /* memory.c */
 

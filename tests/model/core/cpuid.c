@@ -5,20 +5,23 @@
 #include "tests/model/core/core.h"
 
 #define LEAF_VENDOR       0x0u
-#define LEAF_FEATURES     0x1u
 #define LEAF_HYPERVISOR   0x40000000u
 #define LEAF_AMD_VENDOR   0x80000000u
 #define LEAF_AMD_FEATURES 0x80000001u
 #define LEAF_BRAND        0x80000002u
 #define LEAF_SVM          0x8000000Au /* and QEMU's last */
 #define LEAF_IBS          0x8000001Bu
+#define LEAF_CACHES       0x8000001Du
+#define LEAF_CORE         0x8000001Eu
 #define LEAF_ENCRYPTION   0x8000001Fu
+#define LEAF_LEVELS       0x80000026u
 #define BRAND_LEAVES      3
 
 #define FEATURE_OSXSAVE    BIT(27)
 #define FEATURE_SVM        BIT(2)
 #define FEATURE_EXTAPIC    BIT(3)
 #define FEATURE_IBS        BIT(10)
+#define FEATURE_TOPOLOGY   BIT(22)
 #define FEATURE_X2APIC     BIT(21)
 #define FEATURE_ENCRYPTION BIT(0)
 
@@ -27,6 +30,7 @@
 #define SIGNATURE_FAMILY     BITS(11, 8)
 #define SIGNATURE_EXT_MODEL  BITS(19, 16)
 #define SIGNATURE_EXT_FAMILY BITS(27, 20)
+#define FAMILY_ZEN           0x17
 #define LAST_BASE_FAMILY     0xF
 
 #define CAPS_WITHOUT_LEAF (CAP_VALID | CAP_FETCH | CAP_OP)
@@ -79,8 +83,19 @@ static struct cpuid brand(uint32_t part)
     return parts[part];
 }
 
-static struct cpuid leaf_beyond_qemu(const struct cpu *cpu, uint32_t leaf)
+static bool is_zen(void)
 {
+    return config.profile->family >= FAMILY_ZEN;
+}
+
+static struct cpuid leaf_beyond_qemu(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf)
+{
+    if (leaf == LEAF_CACHES && is_zen())
+        return cpuid_cache(cpu, subleaf);
+    if (leaf == LEAF_CORE && is_zen())
+        return cpuid_core(cpu);
+    if (leaf == LEAF_LEVELS)
+        return cpuid_level(cpu, subleaf);
     if (leaf == LEAF_IBS)
         return (struct cpuid){.eax = advertised_caps(cpu)};
     if (leaf == LEAF_ENCRYPTION && has_fault(cpu, physical_has_encryption_bit))
@@ -97,7 +112,7 @@ struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf
 {
     const struct profile *profile = config.profile;
     if (leaf >= LEAF_SVM && leaf <= profile->last_leaf)
-        return leaf_beyond_qemu(cpu, leaf);
+        return leaf_beyond_qemu(cpu, leaf, subleaf);
     if (leaf - LEAF_BRAND < BRAND_LEAVES)
         return brand(leaf - LEAF_BRAND);
 
@@ -113,6 +128,7 @@ struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf
         r.eax = signature();
         set_feature(&r.ecx, FEATURE_SVM, false);
         set_feature(&r.ecx, FEATURE_EXTAPIC, apic_has_extended_space(cpu));
+        set_feature(&r.ecx, FEATURE_TOPOLOGY, is_zen());
         set_feature(&r.ecx, FEATURE_IBS, cpuid_shows_ibs(cpu));
     } else if (leaf == LEAF_HYPERVISOR) {
         put_text(hypervisor_name, &r.ebx, &r.ecx, &r.edx);

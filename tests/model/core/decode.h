@@ -26,6 +26,7 @@ enum trait {
     MULTIPLIES = 1 << 16,
     ROTATES = 1 << 17,
     UNSTEPPABLE = 1 << 18, /* it would expose or lose the trap flag */
+    ARITHMETIC = 1 << 19,  /* ADD, OR, AND, SUB, XOR, INC or DEC into a register; these fuse too, from Zen 3 */
 };
 
 enum streaming_form {

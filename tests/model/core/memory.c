@@ -1,5 +1,6 @@
 /* The guest's memory: its page tables, its memory types, and the node that owns an address. */
 #include "tests/model/core/core.h"
+#include "tests/model/core/topology.h"
 
 #define TOP_LEVEL      3
 #define BITS_PER_LEVEL 9
@@ -15,7 +16,7 @@
 
 #define DEVICES_START UINT64_C(0xB0000000) /* on q35, from PCI configuration space up to 4 GiB */
 
-#define MAX_NODE_RANGES 32
+#define MAX_NODE_RANGES 256
 
 static struct {
     uint64_t base, bytes;
@@ -48,7 +49,7 @@ static struct mapping leaf_mapping(uint64_t entry, enum page_size size, uint64_t
 struct mapping memory_translate(const struct cpu *cpu, uint64_t address)
 {
     uint64_t entry = cpu->vmcb.cr3;
-    for (unsigned level = TOP_LEVEL;; level--) {
+    for (unsigned level = TOP_LEVEL + (cpu->vmcb.cr4 & CR4_LA57 ? 1 : 0);; level--) {
         const uint64_t *table = (const uint64_t *)(entry & PTE_ADDRESS);
         entry = table[address / memory_page_bytes(level) % TABLE_ENTRIES];
         if (!(entry & PTE_PRESENT))
@@ -123,10 +124,18 @@ static enum distance node_distance(const struct cpu *cpu, uint32_t node)
     return OTHER_NODE;
 }
 
-enum distance memory_distance(const struct cpu *cpu, uint64_t physical)
+struct home home_of(uint64_t physical)
 {
+    struct home home = {0};
     for (unsigned i = 0; i < node_range_count; i++)
         if (physical - node_ranges[i].base < node_ranges[i].bytes)
-            return node_distance(cpu, node_ranges[i].node);
-    return LOCAL;
+            home.node = node_ranges[i].node;
+    for (unsigned i = 0; i < cpu_count; i++)
+        home.has_cpus |= cpus[i].node == home.node;
+    return home;
+}
+
+enum distance memory_distance(const struct cpu *cpu, uint64_t physical)
+{
+    return node_distance(cpu, home_of(physical).node);
 }

@@ -35,10 +35,28 @@ uint64_t mishap_distance(const struct cpu *cpu)
     return exception_is_due(cpu) ? RETRY_DISTANCE : NEVER;
 }
 
+void mishap_forgive(struct cpu *cpu)
+{
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++)
+        cpu->ibs->units[unit].written_ctl = cpu->ibs->units[unit].written_ctl2 = 0;
+}
+
+void mishap_hang(struct cpu *cpu)
+{
+    mishap_forgive(cpu);
+    cpu->turn.state = CPU_HUNG;
+}
+
+void mishap_at_barrier(struct cpu *cpu)
+{
+    if (has_local_fault(cpu, ap_hangs_at_barrier) && !cpu->is_boot_cpu && cpu->nmi.entered_at)
+        mishap_hang(cpu);
+}
+
 void mishap_strike(struct cpu *cpu)
 {
     if (has_local_fault(cpu, ap_hangs_armed) && !cpu->is_boot_cpu && is_armed(cpu) && cpu->nmi.blocked)
-        x86_halt_forever();
+        mishap_hang(cpu);
 
     bool in_target = in_running_program(cpu->vmcb.rip) && cpu->vmcb.rip != cpu->nmi.iret_rip;
     if (!exception_is_due(cpu) || !in_target || cpu->nmi.blocked || (cpu->vmcb.event & EVENT_VALID))

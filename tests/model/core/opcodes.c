@@ -15,10 +15,6 @@
 #define ROW_38(from, to, ...) ROW(MAP_0F38 + (from), MAP_0F38 + (to), __VA_ARGS__)
 #define ROW_3A(from, to, ...) ROW(MAP_0F3A + (from), MAP_0F3A + (to), __VA_ARGS__, .immediate = 1)
 
-/* ADD, OR, ADC, SBB, AND, SUB and XOR repeat one pattern of eight opcodes, and so does CMP after them. */
-#define FIRST_CMP     0x38
-#define ALU_FORM_BITS 7
-
 /* The first row that matches counts, so each map ends with its usual case. */
 /* clang-format off */
 static const struct opcode opcodes[] = {

@@ -14,6 +14,28 @@ enum {
 #define MODRM_REG BITS(5, 3)
 #define MODRM_RM  BITS(2, 0)
 
+/* ADD, OR, ADC, SBB, AND, SUB and XOR repeat one pattern of eight opcodes, and so does CMP after them. */
+#define FIRST_CMP     0x38
+#define ALU_FORM_BITS 7
+
+/* Opcodes that take their operation from ModRM.reg. */
+#define GROUP_ALU_FIRST 0x80
+#define GROUP_ALU_LAST  0x83
+#define GROUP_INC_8     0xFE
+#define GROUP_INC       0xFF
+
+enum operation {
+    OPERATION_ADD,
+    OPERATION_OR,
+    OPERATION_ADC,
+    OPERATION_SBB,
+    OPERATION_AND,
+    OPERATION_SUB,
+    OPERATION_XOR,
+    OPERATION_CMP,
+    OPERATION_DEC = 1, /* in GROUP_INC */
+};
+
 /* The prefix that chooses among SSE forms, in the order in which VEX encodes it. */
 enum prefix {
     PREFIX_NONE,

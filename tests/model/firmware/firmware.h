@@ -8,11 +8,39 @@
 extern EFI_SYSTEM_TABLE *system_table;
 extern EFI_BOOT_SERVICES *boot;
 
+/* board.c */
+
+/* Fills `cpus`. Returns the boot CPU, or NULL. */
+struct cpu *board_find_cpus(struct mp_services *mp);
+
+/* Once, when the options are known: places the CPUs in nodes and CCXs. */
+void board_prepare(void);
+
 /* mp.c */
 
-/* Fills `cpus`, and makes each StartupThisAP enter the model. Returns the boot CPU, or NULL. */
-struct cpu *mp_prepare(void);
+/* Makes each call on an AP enter the model. Returns NULL without MP Services. */
+struct mp_services *mp_prepare(void);
 void mp_show_services(bool shown);
+
+/* ap.c */
+
+struct ap_call {
+    ap_procedure procedure;
+    void *argument;
+    uint64_t timeout_us; /* 0 is none */
+    bool one_by_one;
+    bool chosen[MAX_CPUS];
+};
+
+/* What the firmware starts on an AP. It waits in the model for ap_start(). */
+void EFIAPI ap_run_in_model(void *unused);
+void ap_start(const struct ap_call *call);
+
+/* Returns false if the time ran out. */
+bool ap_await(const struct ap_call *call);
+
+/* A program has ended. Returns its APs to the firmware, even those that hung, so that the next program has them. */
+void ap_call_all_back(void);
 
 /* srat.c */
 
@@ -28,12 +56,7 @@ void hooks_note_reset(void);
 
 /* sleep.c */
 
-struct sleeper {
-    volatile bool asleep;
-    volatile bool woken; /* another CPU sets this, and then rings the alarm, to end the sleep early */
-};
-
-void sleep_for(uint64_t microseconds, struct sleeper *sleeper);
+void sleep_for(uint64_t microseconds);
 
 /* free.c */
 
@@ -53,6 +76,7 @@ uint64_t leaks_bytes(void);
 /* Takes all free memory below `limit`, but for `holes` pieces of `hole_pages` each. */
 void hoard_take(uint64_t limit, unsigned holes, uint64_t hole_pages);
 void hoard_release(void);
+uint64_t hoard_end_of_free_memory(void);
 
 /* audit.c. Both are for hv_call(), with a struct snapshot. */
 

@@ -23,16 +23,36 @@ static void take(EFI_PHYSICAL_ADDRESS base, UINTN pages)
     }
 }
 
-void hoard_take(uint64_t limit, unsigned holes, uint64_t hole_pages)
+/* Returns the first free range when given NULL, and NULL after the last. */
+static const EFI_MEMORY_DESCRIPTOR *next_free(const EFI_MEMORY_DESCRIPTOR *range)
 {
     static _Alignas(EFI_MEMORY_DESCRIPTOR) uint8_t map[MAP_BYTES];
-    UINTN size = sizeof map, key, stride;
-    UINT32 version;
-    if (boot->GetMemoryMap(&size, (EFI_MEMORY_DESCRIPTOR *)map, &key, &stride, &version) != EFI_SUCCESS)
-        return;
-    for (UINTN at = 0; at < size; at += stride) {
-        const EFI_MEMORY_DESCRIPTOR *range = (const EFI_MEMORY_DESCRIPTOR *)(map + at);
-        if (range->Type != EfiConventionalMemory || range->PhysicalStart >= limit)
+    static UINTN size, stride;
+    if (!range) {
+        UINTN key;
+        UINT32 version;
+        size = sizeof map;
+        if (boot->GetMemoryMap(&size, (EFI_MEMORY_DESCRIPTOR *)map, &key, &stride, &version) != EFI_SUCCESS)
+            return NULL;
+    }
+    for (const uint8_t *at = range ? (const uint8_t *)range + stride : map; at < map + size; at += stride)
+        if (((const EFI_MEMORY_DESCRIPTOR *)at)->Type == EfiConventionalMemory)
+            return (const EFI_MEMORY_DESCRIPTOR *)at;
+    return NULL;
+}
+
+uint64_t hoard_end_of_free_memory(void)
+{
+    uint64_t end = 0;
+    for (const EFI_MEMORY_DESCRIPTOR *range = NULL; (range = next_free(range));)
+        end = max_u64(end, range->PhysicalStart + range->NumberOfPages * PAGE_BYTES);
+    return end;
+}
+
+void hoard_take(uint64_t limit, unsigned holes, uint64_t hole_pages)
+{
+    for (const EFI_MEMORY_DESCRIPTOR *range = NULL; (range = next_free(range));) {
+        if (range->PhysicalStart >= limit)
             continue;
         uint64_t base = max_u64(range->PhysicalStart, PAGE_BYTES); /* the firmware keeps page 0 to itself */
         uint64_t pages = range->NumberOfPages - (base - range->PhysicalStart) / PAGE_BYTES;

@@ -16,7 +16,7 @@ static EFI_IMAGE_START firmware_start_image;
 static EFI_STALL firmware_stall;
 static EFI_RESET_SYSTEM firmware_reset_system;
 
-struct program running_program;
+struct image_range running_program;
 
 /* The CPU as the running program found it. */
 static struct snapshot *at_start;
@@ -42,7 +42,7 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
 {
     const EFI_LOADED_IMAGE *image = image_of(system_table, handle);
     if (image)
-        running_program = (struct program){(uint64_t)image->ImageBase, image->ImageSize};
+        running_program = (struct image_range){(uint64_t)image->ImageBase, image->ImageSize};
     if (config.watchdog_seconds)
         boot->SetWatchdogTimer(config.watchdog_seconds, WATCHDOG_CODE, 0, NULL);
     if (config.faults[FAULT_low_memory])
@@ -54,11 +54,12 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
     at_start = &snapshot;
     EFI_STATUS status = firmware_start_image(handle, exit_bytes, exit_data);
     at_start = outer;
+    ap_call_all_back();
     if (resets == resets_before)
         hv_call(audit_compare, &snapshot);
 
     hoard_release();
-    running_program = (struct program){0};
+    running_program = (struct image_range){0};
     if (config.watchdog_seconds)
         boot->SetWatchdogTimer(0, 0, 0, NULL);
     return status;
@@ -69,7 +70,7 @@ static EFI_STATUS EFIAPI stall(UINTN microseconds)
 {
     if (microseconds < SHORTEST_SLEEP_US)
         return firmware_stall(microseconds);
-    sleep_for(microseconds, &(struct sleeper){0});
+    sleep_for(microseconds);
     return EFI_SUCCESS;
 }
 

@@ -81,7 +81,7 @@ static bool start(EFI_HANDLE image)
 {
     static struct model_control control = {run_control};
     static EFI_GUID control_guid = MODEL_CONTROL_GUID;
-    struct cpu *boot_cpu = mp_prepare();
+    struct cpu *boot_cpu = board_find_cpus(mp_prepare());
     if (!boot_cpu || !hv_prepare() || !clock_prepare()) {
         log_line("error: this is not OVMF on QEMU with the flags of qemu-flags.sh");
         return false;
@@ -89,7 +89,7 @@ static bool start(EFI_HANDLE image)
     struct command command;
     if (!read_command(image, &command) || !configure(command.words))
         return false;
-    srat_read();
+    board_prepare();
     mp_show_services(!config.faults[FAULT_no_mp_services]);
     hv_enter(boot_cpu);
     hv_call(audit_record, &at_reset);

@@ -1,122 +1,103 @@
-/* The other CPUs. The firmware wakes an AP with INIT for every call, so each call enters the model anew. */
-#include "lib/base/text.h"
+/* MP Services. The firmware still wakes the APs and signals the event; the model only puts itself beneath each call. */
 #include "tests/model/config/config.h"
-#include "tests/model/core/core.h"
 #include "tests/model/firmware/firmware.h"
-#include "tests/model/hv/hv.h"
-
-struct visit {
-    struct cpu *cpu;
-    ap_procedure procedure;
-    void *argument;
-    struct sleeper boot_cpu;
-};
-
-struct cpu *cpus;
-unsigned cpu_count;
 
 static EFI_GUID mp_guid = MP_SERVICES_GUID;
 static EFI_HANDLE mp_handle;
-static struct mp_services *mp;
-static ap_starter firmware_startup_this_ap;
+static struct mp_services *mp, firmware;
 static bool mp_shown = true;
 
-static void EFIAPI run_in_model(void *context)
-{
-    struct visit *visit = context;
-    while (!visit->boot_cpu.asleep)
-        __builtin_ia32_pause();
-    if (has_local_fault(visit->cpu, ap_hangs))
-        x86_halt_forever();
-    apic_init_signal(visit->cpu);
-    hv_enter(visit->cpu);
-    struct snapshot snapshot;
-    hv_call(audit_record, &snapshot);
-    visit->procedure(visit->argument);
-    hv_call(audit_compare, &snapshot);
-    visit->boot_cpu.woken = true;
-    clock_wake_boot_cpu();
-}
+/* What a call asks of the firmware, beside what the model carries out. */
+struct request {
+    struct ap_call call;
+    bool all;
+    UINTN index;
+    BOOLEAN *finished;
+    UINTN **failed;
+};
 
-/* A program cannot tidy up on a CPU that hung. The unit stays armed, but that is no misuse. */
-static void forgive(struct cpu *cpu)
+static EFI_STATUS start(const struct request *request, EFI_EVENT done, UINTN timeout_us)
 {
-    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++)
-        cpu->ibs->units[unit].written_ctl = cpu->ibs->units[unit].written_ctl2 = 0;
+    EFI_STATUS status =
+        request->all
+            ? firmware.startup_all_aps(mp, ap_run_in_model, FALSE, done, timeout_us, NULL, request->failed)
+            : firmware.startup_this_ap(mp, ap_run_in_model, request->index, done, timeout_us, NULL, request->finished);
+    if (status == EFI_SUCCESS)
+        ap_start(&request->call);
+    return status;
 }
 
 /*
- * All CPUs share the instruction clock, so the boot CPU sleeps through the visit with its timer off. The firmware
- * looks at the AP only afterwards, and then resets it at once unless it has finished.
+ * The firmware's clock counts every CPU's instructions, so the model keeps the time limit. The firmware, given the
+ * shortest limit, gets to look at the APs only afterwards, and then resets those that have not finished.
  */
-static EFI_STATUS run_visit(struct visit *visit, UINTN timeout_us, EFI_EVENT done)
+static EFI_STATUS run_blocking(const struct request *request)
 {
-    BOOLEAN finished = FALSE;
-    EFI_TPL level = boot->RaiseTPL(TPL_HIGH_LEVEL);
-    EFI_STATUS status = firmware_startup_this_ap(mp, run_in_model, visit->cpu->index, done, 1, visit, &finished);
-    if (status == EFI_SUCCESS)
-        sleep_for(timeout_us ? timeout_us : UINT64_MAX, &visit->boot_cpu);
-    boot->RestoreTPL(level);
+    EFI_EVENT done;
+    EFI_STATUS status = boot->CreateEvent(0, TPL_APPLICATION, NULL, NULL, &done);
+    if (status != EFI_SUCCESS)
+        return status;
+    bool limited = request->call.timeout_us;
+    EFI_TPL level = limited ? boot->RaiseTPL(TPL_HIGH_LEVEL) : 0;
+    status = start(request, done, limited);
+    bool in_time = status != EFI_SUCCESS || ap_await(&request->call);
+    if (limited)
+        boot->RestoreTPL(level);
     while (status == EFI_SUCCESS && boot->CheckEvent(done) == EFI_NOT_READY)
         __asm__ volatile("hlt" : : : "memory");
-    if (status != EFI_SUCCESS || finished)
-        return status;
-    forgive(visit->cpu);
-    return EFI_TIMEOUT;
+    boot->CloseEvent(done);
+    return in_time ? status : EFI_TIMEOUT;
+}
+
+static EFI_STATUS run(const struct request *request, EFI_EVENT event)
+{
+    if (!request->call.procedure)
+        return EFI_INVALID_PARAMETER;
+    if (!event)
+        return run_blocking(request);
+    return config.faults[FAULT_no_nonblocking_calls] ? EFI_UNSUPPORTED : start(request, event, request->call.timeout_us);
 }
 
 static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT event,
                                          UINTN timeout_us, void *argument, BOOLEAN *ret_finished)
 {
-    if (ret_finished)
+    (void)self;
+    if (index >= cpu_count)
+        return EFI_NOT_FOUND;
+    if (ret_finished && !event)
         *ret_finished = TRUE; /* as the firmware does; it means something only to a call that does not block */
-    if (event)
-        return EFI_UNSUPPORTED; /* as the specification has it, once the boot manager has run */
-    if (index >= cpu_count || !procedure)
-        return firmware_startup_this_ap(self, procedure, index, NULL, timeout_us, argument, NULL);
-
-    EFI_EVENT done;
-    EFI_STATUS status = boot->CreateEvent(0, TPL_APPLICATION, NULL, NULL, &done);
-    if (status != EFI_SUCCESS)
-        return status;
-    status =
-        run_visit(&(struct visit){.cpu = &cpus[index], .procedure = procedure, .argument = argument}, timeout_us, done);
-    boot->CloseEvent(done);
-    return status;
+    struct request request = {.call = {.procedure = procedure, .argument = argument, .timeout_us = timeout_us},
+                              .index = index,
+                              .finished = event ? ret_finished : NULL};
+    request.call.chosen[index] = true;
+    return run(&request, event);
 }
 
-static bool allocate_cpus(void)
+static EFI_STATUS EFIAPI startup_all_aps(struct mp_services *self, ap_procedure procedure, BOOLEAN one_by_one,
+                                         EFI_EVENT event, UINTN timeout_us, void *argument, UINTN **ret_failed)
 {
-    UINTN all, enabled;
-    EFI_PHYSICAL_ADDRESS memory;
-    if (mp->count(mp, &all, &enabled) != EFI_SUCCESS ||
-        boot->AllocatePages(AllocateAnyPages, EfiReservedMemoryType, all * sizeof *cpus / PAGE_BYTES, &memory))
-        return false;
-    cpus = memset((void *)memory, 0, all * sizeof *cpus);
-    cpu_count = (unsigned)all;
-    return true;
+    struct request request = {
+        .call = {.procedure = procedure, .argument = argument, .timeout_us = timeout_us, .one_by_one = one_by_one},
+        .all = true,
+        .failed = ret_failed};
+    for (unsigned i = 0; i < cpu_count; i++) {
+        struct processor_info info;
+        request.call.chosen[i] =
+            !cpus[i].is_boot_cpu && self->info(self, i, &info) == EFI_SUCCESS && (info.flags & PROCESSOR_IS_ENABLED);
+    }
+    return run(&request, event);
 }
 
-struct cpu *mp_prepare(void)
+struct mp_services *mp_prepare(void)
 {
     UINTN size = sizeof mp_handle;
     if (boot->LocateHandle(ByProtocol, &mp_guid, NULL, &size, &mp_handle) != EFI_SUCCESS ||
-        boot->HandleProtocol(mp_handle, &mp_guid, (void **)&mp) != EFI_SUCCESS || !allocate_cpus())
+        boot->HandleProtocol(mp_handle, &mp_guid, (void **)&mp) != EFI_SUCCESS)
         return NULL;
-    struct cpu *boot_cpu = NULL;
-    for (unsigned i = 0; i < cpu_count; i++) {
-        struct processor_info info;
-        if (mp->info(mp, i, &info) != EFI_SUCCESS)
-            return NULL;
-        cpus[i].index = i;
-        cpus[i].apic_id = (uint32_t)info.apic_id;
-        cpus[i].socket = info.package;
-        cpus[i].is_boot_cpu = info.flags & PROCESSOR_IS_BSP;
-        boot_cpu = cpus[i].is_boot_cpu ? &cpus[i] : boot_cpu;
-    }
-    firmware_startup_this_ap = mp->startup_this_ap;
+    firmware = *mp;
+    mp->startup_all_aps = startup_all_aps;
     mp->startup_this_ap = startup_this_ap;
-    return boot_cpu;
+    return mp;
 }
 
 void mp_show_services(bool shown)

@@ -24,7 +24,8 @@ struct model_control {
         }                                                                                                              \
     }
 
-#define PROCESSOR_IS_BSP 1u
+#define PROCESSOR_IS_BSP     1u
+#define PROCESSOR_IS_ENABLED 2u
 
 struct processor_info {
     UINT64 apic_id;
@@ -32,14 +33,15 @@ struct processor_info {
     UINT32 package, core, thread;
 };
 
-struct mp_services;
 typedef void(EFIAPI *ap_procedure)(void *argument);
-typedef EFI_STATUS(EFIAPI *ap_starter)(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT done,
-                                       UINTN timeout_us, void *argument, BOOLEAN *finished);
 
 struct mp_services {
     EFI_STATUS(EFIAPI *count)(struct mp_services *self, UINTN *all, UINTN *enabled);
     EFI_STATUS(EFIAPI *info)(struct mp_services *self, UINTN index, struct processor_info *info);
-    void *startup_all_aps;
-    ap_starter startup_this_ap;
+    EFI_STATUS(EFIAPI *startup_all_aps)
+    (struct mp_services *self, ap_procedure procedure, BOOLEAN one_by_one, EFI_EVENT done, UINTN timeout_us,
+     void *argument, UINTN **failed);
+    EFI_STATUS(EFIAPI *startup_this_ap)
+    (struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT done, UINTN timeout_us, void *argument,
+     BOOLEAN *finished);
 };

@@ -11,23 +11,17 @@
 #define HPET_ENABLE  BIT(0)
 #define NS_PER_HPET  10
 
-#define TIMER(n)         (HPET + 0x100 + UINT64_C(0x20) * (n))
-#define TIMER_COMPARATOR 0x8
-#define TIMER_MSI_DATA   0x10
-#define TIMER_MSI_TARGET 0x14
+#define TIMER_CONFIG     (HPET + 0x100)
+#define TIMER_COMPARATOR (HPET + 0x108)
+#define TIMER_MSI_DATA   (HPET + 0x110)
+#define TIMER_MSI_TARGET (HPET + 0x114)
 #define TIMER_ENABLE     BIT(2)
 #define TIMER_32_BITS    BIT(8)
 #define TIMER_MSI        BIT(14)
 #define TIMER_HAS_MSI    BIT(15)
 #define MSI_APIC_ID      BITS(19, 12)
 
-#define WAKE_DELAY_NS 5000000
 #define LONGEST_RUN   BIT(26) /* instructions; well within the 32-bit comparator's reach */
-
-enum {
-    BOOT_CPU_TIMER,
-    AP_TIMER
-};
 
 struct run {
     struct vmcb *vmcb;
@@ -41,11 +35,6 @@ uint64_t world_run(const struct run *run);
 
 static uint64_t hpet_ahead_ns;
 
-static uint64_t timer_of(const struct cpu *cpu)
-{
-    return TIMER(cpu->is_boot_cpu ? BOOT_CPU_TIMER : AP_TIMER);
-}
-
 static bool counts_instructions(void)
 {
     uint32_t first, second;
@@ -55,7 +44,7 @@ static bool counts_instructions(void)
 
 bool clock_prepare(void)
 {
-    if (!counts_instructions() || !(*mmio(TIMER(BOOT_CPU_TIMER)) & TIMER_HAS_MSI))
+    if (!counts_instructions() || !(*mmio(TIMER_CONFIG) & TIMER_HAS_MSI))
         return false;
     *mmio(HPET_CONFIG) = HPET_ENABLE;
     uint32_t ticks, low, high;
@@ -64,24 +53,18 @@ bool clock_prepare(void)
     return true;
 }
 
-void clock_attach(const struct cpu *cpu)
+void clock_aim(const struct cpu *cpu)
 {
-    uint64_t timer = timer_of(cpu);
-    *mmio(timer + TIMER_MSI_DATA) = DELIVERY_NMI;
-    *mmio(timer + TIMER_MSI_TARGET) = (uint32_t)(APIC_PAGE | field_make(cpu->apic_id, MSI_APIC_ID));
-    *mmio(timer) = TIMER_32_BITS | TIMER_MSI;
-    *mmio(timer + TIMER_COMPARATOR) = *mmio(HPET_COUNTER) + (uint32_t)(LONGEST_RUN * NS_PER_INSTRUCTION / NS_PER_HPET);
-    *mmio(timer) = TIMER_32_BITS | TIMER_MSI | TIMER_ENABLE;
+    *mmio(TIMER_MSI_TARGET) = (uint32_t)(APIC_PAGE | field_make(cpu->apic_id, MSI_APIC_ID));
 }
 
-void clock_detach_ap(void)
+void clock_start(const struct cpu *cpu)
 {
-    *mmio(TIMER(AP_TIMER)) = TIMER_32_BITS | TIMER_MSI;
-}
-
-void clock_wake_boot_cpu(void)
-{
-    *mmio(TIMER(BOOT_CPU_TIMER) + TIMER_COMPARATOR) = *mmio(HPET_COUNTER) + WAKE_DELAY_NS / NS_PER_HPET;
+    clock_aim(cpu);
+    *mmio(TIMER_MSI_DATA) = DELIVERY_NMI;
+    *mmio(TIMER_CONFIG) = TIMER_32_BITS | TIMER_MSI;
+    *mmio(TIMER_COMPARATOR) = *mmio(HPET_COUNTER) + (uint32_t)(LONGEST_RUN * NS_PER_INSTRUCTION / NS_PER_HPET);
+    *mmio(TIMER_CONFIG) = TIMER_32_BITS | TIMER_MSI | TIMER_ENABLE;
 }
 
 /* An alarm that is no longer wanted is left to ring: that costs less than to cancel it, and does no harm. */
@@ -93,7 +76,7 @@ uint64_t clock_run_guest(struct cpu *cpu, uint64_t limit)
         .gprs = cpu->gprs,
         .guest_tsc = cpu->tsc,
         .alarm_ns = hpet_ahead_ns + min_u64(limit, LONGEST_RUN) * NS_PER_INSTRUCTION - NS_PER_INSTRUCTION / 2,
-        .comparator = limit == NEVER ? &no_alarm : mmio(timer_of(cpu) + TIMER_COMPARATOR),
+        .comparator = limit == NEVER ? &no_alarm : mmio(TIMER_COMPARATOR),
     };
     cpu->vmcb.efer |= EFER_SVME; /* an OS may have cleared it */
     cpu->vmcb.rax = cpu->gprs[RAX];

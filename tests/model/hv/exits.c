@@ -5,7 +5,7 @@
 #include "tests/model/ibs/ibs.h"
 #include "tests/model/log.h"
 
-#define TWO_BYTE_OPCODE 2 /* CPUID, RDMSR and WRMSR */
+#define TWO_BYTE_OPCODE 2 /* CPUID, RDMSR, WRMSR and PAUSE */
 #define VMMCALL_BYTES   3
 
 #define IO_IS_IN BIT(0)
@@ -53,6 +53,7 @@ static bool exit_msr(struct cpu *cpu)
     uint64_t value = cpu->gprs[RDX] << 32 | (uint32_t)cpu->gprs[RAX];
     cpu->nmi.msr_accesses++;
     apic_end_read_loop(cpu);
+    spin_note_device(cpu);
     if (!access_msr(cpu, (uint32_t)cpu->gprs[RCX], write, &value)) {
         hv_raise_exception(cpu, VECTOR_GP);
         return false;
@@ -71,6 +72,7 @@ static bool exit_io(struct cpu *cpu)
     unsigned bytes = (unsigned)field_get(info, IO_BYTES);
     uint64_t mask = BIT(8 * bytes) - 1;
     uint64_t *rax = &cpu->gprs[RAX];
+    spin_note_device(cpu);
     if (port == ACPI_CONTROL_PORT && !(info & IO_IS_IN) && (*rax & ACPI_POWER_OFF))
         log_counters();
     if (info & IO_IS_IN)
@@ -86,6 +88,16 @@ static bool exit_vmmcall(struct cpu *cpu)
     return skip(cpu, VMMCALL_BYTES);
 }
 
+/* The firmware's loops wait for QEMU's timers, or for an AP outside the model, which QEMU runs at a real PAUSE. */
+static bool exit_pause(struct cpu *cpu)
+{
+    if (in_running_program(cpu->vmcb.rip))
+        spin_pause(cpu);
+    else
+        __builtin_ia32_pause();
+    return skip(cpu, TWO_BYTE_OPCODE);
+}
+
 static bool serve_exit(struct cpu *cpu)
 {
     uint64_t code = cpu->vmcb.exit_code;
@@ -98,6 +110,8 @@ static bool serve_exit(struct cpu *cpu)
         return exit_io(cpu);
     case EXIT_VMMCALL:
         return exit_vmmcall(cpu);
+    case EXIT_PAUSE:
+        return exit_pause(cpu);
     case EXIT_NMI: /* the alarm, still pending: take it */
         __asm__ volatile("stgi; clgi");
         return false;
@@ -105,7 +119,7 @@ static bool serve_exit(struct cpu *cpu)
         nmi_unblock(cpu);
         return false;
     case EXIT_HLT:
-        cpu->halted = true;
+        halt_begin(cpu);
         return false;
     case EXIT_NESTED_FAULT: /* hv_main serves these two, once any step has ended */
     case EXIT_EXCEPTION + VECTOR_DB:
@@ -113,6 +127,8 @@ static bool serve_exit(struct cpu *cpu)
     default:
         if (code < EXIT_EXCEPTION || code > EXIT_INTR)
             log_fatal("%s (exit %lx) at %lx", code == EXIT_SHUTDOWN ? "triple fault" : "surprise", code, cpu->vmcb.rip);
+        if (code == EXIT_INTR)
+            spin_note_interrupt(cpu);
         cpu->step.yield = true; /* the interrupt is still pending, and a fault will recur */
         return false;
     }
@@ -124,8 +140,9 @@ static uint64_t next_event(struct cpu *cpu)
     uint64_t distance = min_u64(unit_distance(cpu, UNIT_OP), unit_distance(cpu, UNIT_FETCH));
     if (distance != NEVER)
         distance = min_u64(distance, history_distance(cpu));
-    hv_intercept(cpu, EXIT_HLT, distance != NEVER && !cpu->halted && has_fault(cpu, halt_stops_count));
-    if (cpu->halted)
+    bool watches_halt = baton_is_shared() || (distance != NEVER && has_fault(cpu, halt_stops_count));
+    hv_intercept(cpu, EXIT_HLT, watches_halt && !cpu->halt.active);
+    if (cpu->halt.stops_count)
         distance = NEVER;
     distance = min_u64(distance, min_u64(nmi_distance(cpu), mishap_distance(cpu)));
     if (cpu->on_alarm)
@@ -136,9 +153,11 @@ static uint64_t next_event(struct cpu *cpu)
 /* Returns the limit for the next run. */
 static uint64_t plan_run(struct cpu *cpu)
 {
+    mishap_strike(cpu);
+    baton_schedule(cpu);
     if (cpu->on_alarm && cpu->alarm_at <= cpu->now)
         cpu->on_alarm(cpu);
-    mishap_strike(cpu);
+    hv_intercept(cpu, EXIT_PAUSE, baton_is_shared());
     nmi_deliver(cpu);
     uint64_t distance = next_event(cpu);
     bool may_step = !cpu->step.yield && !(cpu->vmcb.event & EVENT_VALID);
@@ -146,27 +165,31 @@ static uint64_t plan_run(struct cpu *cpu)
     if (distance == 0 && may_step && step_begin(cpu))
         return NEVER;
     apic_finish_access(cpu, false);
-    hv_intercept(cpu, EXIT_INTR, cpu->halted);
-    return max_u64(distance, 1);
+    hv_intercept(cpu, EXIT_INTR, cpu->halt.active || (may_step && spin_watches_interrupts(cpu)));
+    halt_plan(cpu, distance);
+    return max_u64(min_u64(distance, baton_distance(cpu)), 1);
 }
 
 static void pass_time(struct cpu *cpu, uint64_t instructions)
 {
     cpu->now += instructions;
     cpu->tsc += instructions * NS_PER_INSTRUCTION;
-    if (!cpu->halted)
+    spin_count(cpu, instructions);
+    if (!cpu->halt.stops_count)
         units_count(cpu, instructions);
 }
 
 _Noreturn void hv_main(struct cpu *cpu)
 {
     cpu->gprs[RSP] = cpu->vmcb.rsp;
+    if (!cpu->is_boot_cpu)
+        baton_arrive(cpu);
     for (;;) {
         uint64_t instructions = clock_run_guest(cpu, plan_run(cpu));
         bool trapped = cpu->vmcb.exit_code == EXIT_EXCEPTION + VECTOR_DB;
         counters.exits++;
         pass_time(cpu, cpu->step.active ? trapped : instructions);
-        cpu->halted = false;
+        halt_after_run(cpu);
 
         bool emulated = serve_exit(cpu);
         if (emulated)

@@ -3,7 +3,6 @@
 #include "tests/model/hv/hv.h"
 
 #define MAPPED_TABLES 2 /* 1 TiB, because OVMF puts 64-bit BARs near the top of that */
-#define FULL_ACCESS   (PTE_PRESENT | PTE_WRITABLE | PTE_USER)
 
 enum {
     ROOT,
@@ -20,7 +19,7 @@ static uint64_t *fill_table(uint64_t *table, uint64_t address, uint64_t page_byt
 {
     uint64_t base = address & ~(page_bytes * TABLE_ENTRIES - 1);
     for (unsigned i = 0; i < TABLE_ENTRIES; i++)
-        table[i] = (base + i * page_bytes) | FULL_ACCESS | PTE_USAGE | (page_bytes > PAGE_BYTES ? PTE_LARGE : 0);
+        table[i] = (base + i * page_bytes) | PTE_FULL_ACCESS | PTE_USAGE | (page_bytes > PAGE_BYTES ? PTE_LARGE : 0);
     return &table[(address - base) / page_bytes];
 }
 
@@ -28,7 +27,7 @@ uint64_t paging_prepare(void)
 {
     for (unsigned i = 0; i < MAPPED_TABLES; i++) {
         fill_table(gib_pages[i], i * GIB * TABLE_ENTRIES, GIB);
-        root[i] = (uint64_t)gib_pages[i] | FULL_ACCESS;
+        root[i] = (uint64_t)gib_pages[i] | PTE_FULL_ACCESS;
     }
     return (uint64_t)root;
 }
@@ -37,17 +36,23 @@ uint64_t paging_nested_root(struct cpu *cpu)
 {
     for (unsigned i = 0; i < MAPPED_TABLES; i++)
         cpu->nested[ROOT][i] = root[i];
-    cpu->nested[ROOT][0] = (uint64_t)cpu->nested[GIB_PAGES] | FULL_ACCESS;
-    *fill_table(cpu->nested[GIB_PAGES], APIC_PAGE, GIB) = (uint64_t)cpu->nested[MIB_PAGES] | FULL_ACCESS;
-    *fill_table(cpu->nested[MIB_PAGES], APIC_PAGE, 2 * MIB) = (uint64_t)cpu->nested[KIB_PAGES] | FULL_ACCESS;
+    cpu->nested[ROOT][0] = (uint64_t)cpu->nested[GIB_PAGES] | PTE_FULL_ACCESS;
+    *fill_table(cpu->nested[GIB_PAGES], APIC_PAGE, GIB) = (uint64_t)cpu->nested[MIB_PAGES] | PTE_FULL_ACCESS;
+    *fill_table(cpu->nested[MIB_PAGES], APIC_PAGE, 2 * MIB) = (uint64_t)cpu->nested[KIB_PAGES] | PTE_FULL_ACCESS;
     *fill_table(cpu->nested[KIB_PAGES], APIC_PAGE, PAGE_BYTES) = 0;
     return (uint64_t)cpu->nested[ROOT];
+}
+
+void paging_map_gib(struct cpu *cpu, uint64_t gib, const uint64_t *table)
+{
+    if (gib != APIC_PAGE / GIB)
+        cpu->nested[GIB_PAGES][gib] = table ? (uint64_t)table | PTE_FULL_ACCESS : gib_pages[0][gib];
 }
 
 /* QEMU flushes its TLB on every VMRUN, so the change needs no flush of ours. */
 void paging_show_apic(struct cpu *cpu, enum apic_view view)
 {
     static const uint64_t access[] = {
-        [APIC_HIDDEN] = 0, [APIC_SHADOW_READ_ONLY] = PTE_PRESENT | PTE_USER, [APIC_SHADOW] = FULL_ACCESS};
+        [APIC_HIDDEN] = 0, [APIC_SHADOW_READ_ONLY] = PTE_PRESENT | PTE_USER, [APIC_SHADOW] = PTE_FULL_ACCESS};
     cpu->nested[KIB_PAGES][APIC_PAGE / PAGE_BYTES % TABLE_ENTRIES] = (uint64_t)cpu->apic_shadow | access[view];
 }

@@ -89,19 +89,18 @@ void hv_enter(struct cpu *cpu)
     vmcb->nested_paging = true;
     vmcb->nested_cr3 = paging_nested_root(cpu);
     cpu->step = (struct step){0};
+    cpu->halt = (struct halt){0};
     cpu->tsc = __builtin_ia32_rdtsc();
 
     x86_wrmsr(MSR_EFER, x86_rdmsr(MSR_EFER) | EFER_SVME);
     x86_wrmsr(MSR_HOST_SAVE_AREA, (uint64_t)cpu->host_save);
     copy_running_state(vmcb);
     __asm__ volatile("cli; mov %0, %%cr4" : : "r"(vmcb->cr4 | CR4_OSXSAVE)); /* so that the model can read XCR0 */
-    clock_attach(cpu);
+    if (cpu->is_boot_cpu) {
+        cpu->turn.state = CPU_RUNNING;
+        clock_start(cpu);
+    }
     world_enter(cpu, cpu->stack + sizeof cpu->stack, &host);
-}
-
-void hv_call(hv_function *function, void *argument)
-{
-    __asm__ volatile("vmmcall" : : "D"(function), "S"(argument) : "memory");
 }
 
 void hv_intercept(struct cpu *cpu, enum exit_code code, bool on)

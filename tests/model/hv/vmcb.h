@@ -9,6 +9,7 @@ enum exit_code {
     EXIT_NMI = 0x61,
     EXIT_CPUID = 0x72,
     EXIT_IRET = 0x74,
+    EXIT_PAUSE = 0x77,
     EXIT_HLT = 0x78,
     EXIT_IO = 0x7B,
     EXIT_MSR = 0x7C,

@@ -146,9 +146,25 @@ world_run:
     pop_preserved
     ret
 
-; The model takes its own alarm here, only to clear it.
+; void world_await_nmi(void)
+global world_await_nmi:function hidden
+world_await_nmi:
+    stgi
+.halt:
+    hlt
+    clgi
+    ret
+
+; The model takes its own NMIs here, only to clear them. One that comes just before the HLT above must still end it.
 global world_nmi_entry:function hidden
 world_nmi_entry:
+    push rax
+    lea rax, [world_await_nmi.halt]
+    cmp rax, [rsp + 8]
+    jne .return
+    inc qword [rsp + 8]
+.return:
+    pop rax
     iretq
 
 global world_fault_entry:function hidden

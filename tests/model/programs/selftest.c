@@ -1,37 +1,28 @@
 /*
- * model-selftest.efi [MISUSE]
+ * model-selftest.efi [TEST | MISUSE]
  * A minimal IBS driver, to test the model without the probe. It samples loops of known length on the first and last
- * CPU, and prints what it saw. With an argument it commits that misuse, for the model to report.
+ * CPU, and prints what it saw. An argument names another test, or a misuse to commit for the model to report.
  */
-#include "lib/base/out.h"
-#include "lib/base/text.h"
-#include "tests/model/core/core.h"
-#include "tests/model/firmware/image.h"
-#include "tests/model/firmware/protocols.h"
+#include "tests/model/programs/selftest.h"
 
-#define LVT_0        (APIC_PAGE + 0x500)
-#define PERIOD       UINT64_C(4096)
+#include "lib/base/text.h"
+
 #define LAP_OPS      5
 #define PERIODS      1000
-#define GATE_BYTES   16
 #define TIMEOUT_US   5000000
 #define BUFFER_WORDS 32
 #define LINE_BYTES   128
 
-#define OP_RUNNING (OP_ENABLE | OP_COUNT_OPS | PERIOD / PERIOD_STEP)
-
-#pragma GCC visibility push(hidden)
-void selftest_stream(uint64_t *buffer, uint64_t laps);
-void selftest_nmi(void);
-extern uint32_t selftest_rearm;
-#pragma GCC visibility pop
-
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table);
+
+EFI_BOOT_SERVICES *boot;
+struct mp_services *mp;
+unsigned cpu_total = 1;
 
 static EFI_SYSTEM_TABLE *system_table;
 static _Alignas(CACHE_LINE_BYTES) uint64_t buffer[BUFFER_WORDS];
 
-static PRINTF_LIKE(1, 2) void say(const char *format, ...)
+void say(const char *format, ...)
 {
     char line[LINE_BYTES];
     va_list arguments;
@@ -43,41 +34,46 @@ static PRINTF_LIKE(1, 2) void say(const char *format, ...)
     system_table->ConOut->OutputString(system_table->ConOut, L"\r\n");
 }
 
-static uint64_t ibs_read(enum ibs_register reg)
-{
-    return x86_rdmsr(IBS_MSR_BASE + reg);
-}
-
-static void ibs_write(enum ibs_register reg, uint64_t value)
-{
-    x86_wrmsr(IBS_MSR_BASE + reg, value);
-}
-
 static void run_periods(uint64_t periods)
 {
     selftest_stream(buffer, periods * PERIOD / LAP_OPS);
 }
 
-static void EFIAPI sample_by_nmi(void *argument)
+void idt_take(struct idt *idt, unsigned vector, void (*handler)(void))
 {
-    (void)argument;
-    static uint16_t idt[EXCEPTION_VECTORS][GATE_BYTES / sizeof(uint16_t)];
-    struct table_register old, own = {sizeof idt - 1, (uint64_t)idt};
-    __asm__ volatile("sidt %0" : "=m"(old));
-    memcpy(idt, (const void *)old.base, sizeof idt);
-    uint64_t entry = (uint64_t)selftest_nmi;
-    idt[VECTOR_NMI][0] = (uint16_t)entry;
+    __asm__ volatile("sidt %0" : "=m"(idt->old));
+    memcpy(idt->gates, (const void *)idt->old.base, min_u64(idt->old.limit + UINT64_C(1), sizeof idt->gates));
+    uint16_t *gate = memmove(idt->gates[vector], idt->gates[VECTOR_NMI], sizeof idt->gates[0]);
+    uint64_t entry = (uint64_t)handler;
+    gate[0] = (uint16_t)entry;
     entry >>= 16;
-    memcpy(&idt[VECTOR_NMI][3], &entry, sizeof entry);
-
+    memcpy(&gate[3], &entry, sizeof entry);
+    struct table_register own = {sizeof idt->gates - 1, (uint64_t)idt->gates};
     __asm__ volatile("lidt %0" : : "m"(own) : "memory");
+}
+
+void idt_give_back(const struct idt *idt)
+{
+    __asm__ volatile("lidt %0" : : "m"(idt->old) : "memory");
+}
+
+void sample_by_nmi(uint64_t periods)
+{
+    struct idt idt;
+    idt_take(&idt, VECTOR_NMI, selftest_nmi);
     *mmio(LVT_0) = DELIVERY_NMI;
     selftest_rearm = OP_RUNNING;
     ibs_write(OP_CTL, OP_RUNNING);
-    run_periods(PERIODS);
+    run_periods(periods);
     ibs_write(OP_CTL, 0);
     *mmio(LVT_0) = LVT_MASKED;
-    __asm__ volatile("lidt %0" : : "m"(old) : "memory");
+    idt_give_back(&idt);
+}
+
+static void EFIAPI sample_on_ap(void *unused)
+{
+    (void)unused;
+    sample_by_nmi(PERIODS);
 }
 
 static void sample_streaming_store(void)
@@ -94,21 +90,19 @@ static void sample_streaming_store(void)
 
 static void sample_on_last_cpu(void)
 {
-    EFI_GUID guid = MP_SERVICES_GUID;
-    struct mp_services *mp;
-    UINTN all, enabled;
-    if (system_table->BootServices->LocateProtocol(&guid, NULL, (void **)&mp) || mp->count(mp, &all, &enabled))
+    if (!mp)
         say("selftest: no MP Services");
-    else if (all > 1)
-        say("selftest: ap status %lx", mp->startup_this_ap(mp, sample_by_nmi, all - 1, NULL, TIMEOUT_US, NULL, NULL));
+    else if (cpu_total > 1)
+        say("selftest: ap status %lx",
+            mp->startup_this_ap(mp, sample_on_ap, cpu_total - 1, NULL, TIMEOUT_US, NULL, NULL));
 }
 
 static void sample(void)
 {
     say("selftest: loaded %s 4 GiB", (uint64_t)buffer < 4 * GIB ? "below" : "above");
-    EFI_TPL level = system_table->BootServices->RaiseTPL(TPL_HIGH_LEVEL);
-    sample_by_nmi(NULL);
-    system_table->BootServices->RestoreTPL(level);
+    EFI_TPL level = boot->RaiseTPL(TPL_HIGH_LEVEL);
+    sample_by_nmi(PERIODS);
+    boot->RestoreTPL(level);
     sample_streaming_store();
     sample_on_last_cpu();
 }
@@ -134,7 +128,7 @@ static bool misuse(struct span word)
     } else if (span_is(word, "unmask")) {
         *mmio(LVT_0) = DELIVERY_NMI;
     } else if (span_is(word, "leak")) {
-        system_table->BootServices->AllocatePool(EfiLoaderData, sizeof buffer, &block);
+        boot->AllocatePool(EfiLoaderData, sizeof buffer, &block);
     } else if (span_is(word, "reset")) {
         ibs_write(OP_CTL, OP_RUNNING);
         system_table->RuntimeServices->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
@@ -146,13 +140,39 @@ static bool misuse(struct span word)
     return true;
 }
 
+static void find_cpus(void)
+{
+    EFI_GUID guid = MP_SERVICES_GUID;
+    UINTN all, enabled;
+    if (boot->LocateProtocol(&guid, NULL, (void **)&mp) == EFI_SUCCESS && mp->count(mp, &all, &enabled) == EFI_SUCCESS)
+        cpu_total = (unsigned)all;
+}
+
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
 {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } tests[] = {
+        {"", sample},
+        {"together", test_together},
+        {"blocking", test_blocking_calls},
+        {"stay", test_stay_behind},
+        {"topology", test_topology},
+        {"share", test_sharing},
+        {"device", test_devices},
+    };
     char line[COMMAND_BYTES];
     system_table = table;
+    boot = table->BootServices;
+    find_cpus();
     struct span words = command_line(table, image, line);
     span_cut(&words, ' '); /* the program's name */
-    if (!misuse(words))
-        sample();
-    return EFI_SUCCESS;
+    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        if (span_is(words, tests[i].name)) {
+            tests[i].run();
+            return EFI_SUCCESS;
+        }
+    }
+    return misuse(words) ? EFI_SUCCESS : EFI_INVALID_PARAMETER;
 }

@@ -3,6 +3,7 @@
 default rel
 
 MSR_OP_RIP equ 0xC0011034
+APIC_EOI   equ 0xFEE000B0
 
 section .text
 
@@ -15,6 +16,22 @@ selftest_stream:
     dec rsi
     jnz selftest_stream
     ret
+
+; void selftest_load(uint64_t address, uint64_t laps, uint64_t stride): four instructions a lap, one of them a load.
+global selftest_load:function hidden
+selftest_load:
+    mov eax, [rdi]
+    add rdi, rdx
+    dec rsi
+    jnz selftest_load
+    ret
+
+; Leaves RAX other than 0, to show that it ran.
+global selftest_timer:function hidden
+selftest_timer:
+    mov eax, APIC_EOI
+    mov dword [rax], 0
+    iretq
 
 ; Thirteen instructions and two MSR accesses. It reads the sample's RIP, and writes selftest_rearm to OP_CTL.
 global selftest_nmi:function hidden
