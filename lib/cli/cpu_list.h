@@ -1,4 +1,4 @@
-/* The CPUs that -C names: `0,2,8-15` or `all`. */
+/* The CPUs that -C or --load names: `0,2,8-15` or `all`. */
 #pragma once
 
 #include "lib/board/cpu_set.h"

@@ -12,6 +12,7 @@ static void read_as_load_options(const uint8_t *data, size_t size)
 {
     struct charset_reader text;
     if (load_options_text(data, size, &text)) {
+        load_options_skip_name(&text, "ibsprobe.0");
         struct outcome outcome = {0};
         bool valid = script_read_text(script_cleared(&script), text, NULL, &outcome);
         assert_script_rules(&script, valid, &outcome);

@@ -17,6 +17,7 @@ static void assert_event_rules(const struct ibs_event *event)
     char text[EVENT_TEXT_SIZE];
     struct ibs_event again;
     assert(event_parse(event_format(event, text), &again, &(struct outcome){0}));
+    assert(again.software.latency_excess == event->software.latency_excess);
     again.period = event->period;
     assert(control_ctl(&cpu, &again) == control_ctl(&cpu, event) && control_ctl2(&again) == control_ctl2(event));
 }

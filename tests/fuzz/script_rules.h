@@ -10,6 +10,7 @@ static inline struct script *script_cleared(struct script *script)
 {
     script->count = 0;
     script->then = THEN_UNSET;
+    *script->label = '\0';
     return script;
 }
 

@@ -91,12 +91,32 @@ TEST(random_bytes_are_junk)
     }
 }
 
+static void expect_after_name(const char *line, const char *name, const char *rest)
+{
+    struct charset_reader text = {(const uint8_t *)line, strlen(line), 1, false};
+    load_options_skip_name(&text, name);
+    assert_string_equal((const char *)text.bytes, rest);
+}
+
+TEST(only_the_whole_name_of_the_image_is_skipped)
+{
+    expect_after_name("ibsprobe.0 record -n 5", "IBSPROBE.0", " record -n 5");
+    expect_after_name("latest", "latest", "");
+    expect_after_name("record", "rec", "record");
+    expect_after_name("rec", "record", "rec");
+    expect_after_name("info", "", "info");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(text_is_found_whatever_stands_around_it), cmocka_unit_test(single_bytes_are_text_too),
-        cmocka_unit_test(a_mistyped_command_is_still_text),        cmocka_unit_test(nothing_is_an_empty_command_line),
-        cmocka_unit_test(the_marks_of_vendors_are_junk),           cmocka_unit_test(random_bytes_are_junk),
+        cmocka_unit_test(text_is_found_whatever_stands_around_it),
+        cmocka_unit_test(single_bytes_are_text_too),
+        cmocka_unit_test(a_mistyped_command_is_still_text),
+        cmocka_unit_test(nothing_is_an_empty_command_line),
+        cmocka_unit_test(the_marks_of_vendors_are_junk),
+        cmocka_unit_test(random_bytes_are_junk),
+        cmocka_unit_test(only_the_whole_name_of_the_image_is_skipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
