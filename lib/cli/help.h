@@ -1,4 +1,4 @@
-/* What `help` prints. The tables of `list` come from their owners: event_list, workload_list and check_list. */
+/* What `help` prints. The tables of `list` come from their owners: event_list, workload_list and suite_list. */
 #pragma once
 
 #include "lib/ibs/event.h"

@@ -1,7 +1,7 @@
 #include "lib/cli/values.h"
 
 #include "lib/base/text.h"
-#include "lib/check/check.h"
+#include "lib/checks/checks.h"
 #include "lib/cli/cpu_list.h"
 #include "lib/cli/path.h"
 
@@ -89,11 +89,11 @@ bool option_set_value(struct command *command, enum option_id id, const char *va
     case OPTION_REPLAY:
         return path_valid(command->exercise.replay = value, outcome);
     case OPTION_ONLY:
-        return check_ids_valid(command->check.only = value, outcome);
+        return suite_ids_valid(command->check.only = value, outcome);
     case OPTION_SKIP:
-        return check_ids_valid(command->check.skip = value, outcome);
+        return suite_ids_valid(command->check.skip = value, outcome);
     case OPTION_WAIVE:
-        return check_ids_valid(command->check.waive = value, outcome);
+        return suite_ids_valid(command->check.waive = value, outcome);
     case OPTION_REPEAT:
         return parse_count(id, value, REPEAT_MAX, &command->check.repeat, outcome);
     case OPTION_FOR:

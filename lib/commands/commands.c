@@ -1,7 +1,7 @@
 #include "lib/commands/commands.h"
 
 #include "lib/base/random.h"
-#include "lib/check/check.h"
+#include "lib/checks/checks.h"
 #include "lib/cli/cpu_list.h"
 #include "lib/cli/help.h"
 #include "lib/commands/bench.h"
@@ -32,7 +32,24 @@ static void old_bench(struct invocation *run)
 
 static void run_check(struct invocation *run)
 {
-    struct check_totals totals = check_run(run->machine, run->command, run->out, &run->outcome);
+    const struct command *command = run->command;
+    const struct check_options *check = &command->check;
+    struct suite_options options = {
+        .only = check->only,
+        .skip = check->skip,
+        .waive = check->waive,
+        .repeat = check->repeat,
+        .seconds = command->seconds,
+        .strict = check->strict,
+        .no_skips = check->no_skips,
+        .stop_on_fail = command->stop_on_fail,
+        .seed = command->seed,
+        .cpus = run->cpus,
+        .cpu_list = command->cpus,
+        .one_at_a_time = command->one_at_a_time,
+        .brief = command->kind == COMMAND_DEFAULT,
+    };
+    struct suite_totals totals = suite_run(run->machine, &options, run->overview, run->out, &run->outcome);
     text_format(run->detail, sizeof run->detail, "%u passed, %u failed, %u skipped", totals.passed + totals.warned,
                 totals.failed, totals.skipped);
     if (totals.waived) {
@@ -42,7 +59,7 @@ static void run_check(struct invocation *run)
 
 static void run_list(struct invocation *run)
 {
-    check_list(run->out);
+    suite_list(run->out);
     workload_list(run->out);
     event_list(run->out);
 }

@@ -210,11 +210,16 @@ const char *level_format(uint64_t word, char text[LEVEL_TEXT_SIZE])
         text_append(text, LEVEL_TEXT_SIZE, "%s, hops %u", levels[level].remote ? ", remote" : "",
                     levels[level].hops - HOPS_0);
     }
-    text_append(text, LEVEL_TEXT_SIZE, "%s", field_get(word, WORD_SNOOP) == SNOOP_HITM ? ", HITM" : "");
+    text_append(text, LEVEL_TEXT_SIZE, "%s", level_hit_modified(word) ? ", HITM" : "");
     if (dtlb != NOT_AVAILABLE) {
         text_append(text, LEVEL_TEXT_SIZE, ", %s TLB %s", dtlb & DTLB_L1 ? "L1" : "L2",
                     dtlb & DTLB_HIT ? "hit" : "miss");
     }
     text_append(text, LEVEL_TEXT_SIZE, "%s", field_get(word, WORD_LOCK) == LOCK_LOCKED ? ", locked" : "");
     return text;
+}
+
+bool level_hit_modified(uint64_t word)
+{
+    return field_get(word, WORD_SNOOP) == SNOOP_HITM;
 }

@@ -15,3 +15,6 @@ const char *level_name(uint64_t word);
 
 /* All that applies of op, level, level number, remote, hops, snoop, TLB and lock. Returns `text`. */
 const char *level_format(uint64_t word, char text[LEVEL_TEXT_SIZE]);
+
+/* Whether another cache held the line, modified. */
+bool level_hit_modified(uint64_t word);

@@ -51,6 +51,7 @@
 #define FETCH_CTL_L3_MISS_ONLY   BIT(59) /* zen4_ibs_extensions */
 #define FETCH_CTL_OC_MISS        BIT(60) /* zen4_ibs_extensions */
 #define FETCH_CTL_L3_MISS        BIT(61) /* zen4_ibs_extensions */
+#define FETCH_CTL_RESERVED       BITS(63, 62)
 
 /* L1TlbPgSz, and DcPageSize. */
 enum page_code {

@@ -38,10 +38,10 @@ void judge_branch(struct oracle *oracle, struct record *record, bool fused)
     uint32_t flags = record->insn->flags;
     bool taken = data & OP_DATA_BRN_TAKEN;
     if (!(flags & INSN_CONDITIONAL) || (flags & (INSN_ALWAYS_TAKEN | INSN_NEVER_TAKEN))) {
-        expect_flag(oracle, record, FIELD_BRANCH, "OpBrnTaken", !(flags & INSN_NEVER_TAKEN), taken);
+        expect_flag(oracle, record, FIELD_DIRECTION, "OpBrnTaken", !(flags & INSN_NEVER_TAKEN), taken);
         taken = !(flags & INSN_NEVER_TAKEN);
     }
-    expect_flag(oracle, record, FIELD_BRANCH, "OpReturn", flags & INSN_RETURN, data & OP_DATA_RETURN);
+    expect_flag(oracle, record, FIELD_RETURN, "OpReturn", flags & INSN_RETURN, data & OP_DATA_RETURN);
     /* The decoder knows where a direct jump goes. */
     if (!(flags & (INSN_CONDITIONAL | INSN_INDIRECT | INSN_RETURN | INSN_STORE))) {
         expect_flag(oracle, record, FIELD_MISPREDICT, "OpBrnMisp", false, data & OP_DATA_BRN_MISP);

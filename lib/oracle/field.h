@@ -13,6 +13,8 @@ enum field {
     FIELD_KIND,
     FIELD_FLAGS,
     FIELD_BRANCH,
+    FIELD_DIRECTION,
+    FIELD_RETURN,
     FIELD_FUSED,
     FIELD_TARGET,
     FIELD_MISPREDICT,
@@ -40,8 +42,11 @@ typedef uint32_t field_set;
 
 struct field_rule {
     const char *id;      /* of its check */
+    const char *name;    /* of what it judges */
     unsigned one_in;     /* a healthy part may break it in one record of so many; 0 if only in a rare odd one */
     const char *suspect; /* whom to ask when it fails, where that is not simply the silicon; or NULL */
 };
+
+#define STREAMING_SUSPECT "the setup option Streaming Stores Control, if no store has StrmSt; otherwise silicon"
 
 extern const struct field_rule field_rules[FIELD_COUNT];

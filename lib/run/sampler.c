@@ -6,8 +6,9 @@
 
 #define BATCH_RECORDS_MIN 8U
 
-/* Microcode can outnumber the ops that are wanted a hundred to one. */
-#define RECORDS_PER_WANTED_MAX 48U
+/* Microcode can far outnumber the ops that are wanted. */
+#define SPARE_RECORDS          512U
+#define RECORDS_PER_WANTED_MAX 16U
 
 /* Ends any one sampling or confirmation, on a CPU that has become very slow. */
 #define SAMPLING_SECONDS (STEP_TIMEOUT_SECONDS / 3)
@@ -277,11 +278,22 @@ bool sampler_confirm(struct sampler *sampler, const struct request *request, str
 static size_t next_batch_size(const struct request *request, const struct yield *yield, enum ibs_unit unit)
 {
     uint64_t wanted = request->wanted[unit];
-    if (yield->accepted[unit] >= wanted || yield->records[unit] >= wanted * RECORDS_PER_WANTED_MAX) {
+    if (yield->accepted[unit] >= wanted || yield->records[unit] >= SPARE_RECORDS + wanted * RECORDS_PER_WANTED_MAX) {
         return 0;
     }
     uint64_t records = (wanted - yield->accepted[unit]) * (yield->records[unit] + 1) / (yield->accepted[unit] + 1);
     return max_u64(records, min_u64(wanted, BATCH_RECORDS_MIN));
+}
+
+/* Records that are mostly wrong will not bring the wanted ones, however many there are. */
+static bool is_hopeless(const struct sampler *sampler, const struct yield *yield)
+{
+    bool mostly_wrong = false;
+    for (field_set rest = sampler->touched; rest; rest &= rest - 1) {
+        const struct field_result *result = &sampler->fields[__builtin_ctz(rest)];
+        mostly_wrong |= result->wrong >= BATCH_RECORDS_MIN && 2 * result->wrong > result->judged;
+    }
+    return mostly_wrong && !yield->accepted[UNIT_OP] && !yield->accepted[UNIT_FETCH];
 }
 
 bool sampler_run(struct sampler *sampler, const struct request *request, struct yield *yield, struct outcome *outcome)
@@ -299,7 +311,7 @@ bool sampler_run(struct sampler *sampler, const struct request *request, struct 
         if (!take_batch(sampler, request, sizes, &progress, yield, outcome)) {
             return false;
         }
-        spent = progress.spent;
+        spent = progress.spent || is_hopeless(sampler, yield);
     }
     return sampler_confirm(sampler, request, yield, outcome);
 }

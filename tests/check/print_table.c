@@ -1,20 +1,10 @@
-/* Prints the table of checks for write-docs.sh, with tabs: group, subject, id, kind, source, needs, kernels, claim. */
-#include "lib/base/text.h"
-#include "lib/check/table.h"
+/* Prints the table of checks for write-docs.sh, with tabs: group, subject, id, kind, source, needs, claim. */
+#include "lib/checks/company.h"
+#include "lib/checks/table.h"
 
 #include <stdio.h>
 
-static bool kernel_is_new(const struct check *check, size_t index)
-{
-    for (size_t i = 0; i < index; i++) {
-        if (text_equal(check->trials[i].kernel, check->trials[index].kernel)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void print_row(const struct check_group *group, const struct check *check)
+static void print_row(const struct check_group *group, const struct check_info *check)
 {
     char needs[CAPS_TEXT_SIZE];
     printf("%s\t%s\t%s\t%s\t%s\t%s", group->name, group->subject, check->id, check_kind_name(check->kind),
@@ -22,11 +12,10 @@ static void print_row(const struct check_group *group, const struct check *check
     if (check->spoiled_by) {
         printf("; no erratum %s", erratum_find(check->spoiled_by)->id);
     }
-    printf("\t");
-    for (size_t i = 0; i < check->trial_count; i++) {
-        if (kernel_is_new(check, i)) {
-            printf("%s`%s`", i ? " " : "", check->trials[i].kernel);
-        }
+    if (check->company > WITH_ALL) {
+        printf("; %s", company_needs(check->company));
+    } else if (check->company == WITH_ALL || check->across_cpus) {
+        printf("; two CPUs");
     }
     printf("\t%s\n", check->claim);
 }

@@ -1,0 +1,165 @@
+/* The op counter. A TSC tick is not a core cycle, so cycle counting is judged by ratios alone. */
+#include "lib/checks/expect.h"
+#include "lib/checks/registers.h"
+#include "lib/checks/table.h"
+
+/* So long that the ops lost between a tag and its NMI, and those of the handler, are about one in a hundred. */
+#define PERIOD 65536U
+
+/* Without the extension this would be a fifth as long. */
+#define LONG_PERIOD 0x140000U
+
+#define PRESET_LEFT_OPS 8192U
+
+/* A tag that falls on a mispredicted path is thrown away, and its period with it. */
+#define PRESET_ATTEMPTS 6U
+
+#define CHANGES       200U
+#define SHORT_PERIOD  512U
+#define BETWEEN_OPS   8192U
+#define MISSES_ONE_IN 8U
+
+#define ABOUT_EQUAL  BETWEEN(50, 200)
+#define ABOUT_DOUBLE BETWEEN(135, 300)
+
+static struct seen count_at(struct check *check, const char *program, uint32_t period, bool cycles, unsigned records)
+{
+    return sample(check, (struct sampling){program, cycles ? "cycles" : "ops", .event.period = period, .cycles = cycles,
+                                           .records = records, .counted = COUNT_ALL});
+}
+
+static void expect_rate(struct check *check, uint32_t period, unsigned records, struct values percent)
+{
+    struct seen seen = count_at(check, "check_adds", period, false, records);
+    if (seen.ran) {
+        check_figure(check, "ops_per_sample=%lu", ops_per_record(&seen));
+        expect_ratio(check, period, ops_per_record(&seen), percent, "samples, against ops / period");
+    }
+}
+
+static void one_sample_a_period(struct check *check)
+{
+    expect_rate(check, PERIOD, 32, BETWEEN(70, 150));
+}
+
+/* These records are few, so one that is lost weighs more. */
+static void extension_counts(struct check *check)
+{
+    expect_rate(check, LONG_PERIOD, 4, ABOUT_EQUAL);
+}
+
+static void doubling_halves(struct check *check)
+{
+    for (int cycles = 0; cycles < 2; cycles++) {
+        struct seen once = count_at(check, "check_adds", PERIOD, cycles, 8);
+        struct seen twice = count_at(check, "check_adds", 2 * PERIOD, cycles, 8);
+        expect_spacing(check, &once, &twice, ABOUT_DOUBLE, "work per sample at twice the period, against before");
+    }
+}
+
+static void mode_chooses_the_unit(struct check *check)
+{
+    struct seen fast = count_at(check, "check_adds", PERIOD, false, 8);
+    struct seen slow = count_at(check, "check_multiplies", PERIOD, false, 8);
+    expect_spacing(check, &fast, &slow, ABOUT_EQUAL,
+                   "counting ops, instructions per sample of a slow loop against a fast one");
+
+    fast = count_at(check, "check_adds", PERIOD, true, 8);
+    slow = count_at(check, "check_multiplies", PERIOD, true, 8);
+    expect_spacing(check, &fast, &slow, BETWEEN(0, 60),
+                   "counting cycles, instructions per sample of a slow loop against a fast one");
+}
+
+static void shortest_period_samples(struct check *check)
+{
+    count_at(check, "check_adds", OP_PERIOD_MIN, false, RECORDS_USUAL);
+}
+
+/* Hardware randomises the low seven bits, so they need not read back. */
+static void count_reads_back(struct check *check)
+{
+    uint64_t bits = OP_CTL_CUR_CNT & ~OP_CTL_CUR_CNT_RANDOM & ~OP_CTL_CUR_CNT_EXT;
+    register_walk(check, MSR_OP_CTL, bits | bits_with(check, CAP_OP_CNT_EXT, OP_CTL_CUR_CNT_EXT));
+}
+
+static void expect_end_of(struct check *check, uint32_t period)
+{
+    for (unsigned attempt = 0; attempt < PRESET_ATTEMPTS; attempt++) {
+        if (!restart_unit(check, period, field_make(period - PRESET_LEFT_OPS, OP_CTL_CUR_CNT)) ||
+            valid_after(check, 4 * PRESET_LEFT_OPS)) {
+            return;
+        }
+    }
+    check_unlikely(check, "a sample soon after a start near the end of the period",
+                   "none in %u instructions from CurCnt %u of %u, %u times over", 4 * PRESET_LEFT_OPS,
+                   period - PRESET_LEFT_OPS, period, PRESET_ATTEMPTS);
+}
+
+static void end_the_plain_period(struct check *check)
+{
+    expect_end_of(check, OP_PERIOD_MAX);
+}
+
+static void preset_counts(struct check *check)
+{
+    with_polled_unit(check, (struct sampling){"check_adds", .event.period = OP_PERIOD_MAX}, end_the_plain_period);
+}
+
+/* Each of these periods needs a carry into another bit of the counter. */
+static void end_the_long_periods(struct check *check)
+{
+    for (uint32_t period = OP_PERIOD_MAX + PERIOD_STEP; period < OP_PERIOD_MAX_EXT; period *= 2) {
+        expect_end_of(check, period);
+    }
+    expect_end_of(check, OP_PERIOD_MAX_EXT);
+}
+
+static void long_periods_end(struct check *check)
+{
+    with_polled_unit(check, (struct sampling){"check_adds", .event.period = OP_PERIOD_MAX}, end_the_long_periods);
+}
+
+/* The work between two starts is many short periods, and a small part of a long one. */
+static void alternate_periods(struct check *check)
+{
+    unsigned misses = 0;
+    for (unsigned start = 0; start < CHANGES; start++) {
+        bool short_period = start % 2;
+        if (!restart_unit(check, short_period ? SHORT_PERIOD : OP_PERIOD_MAX - start * PERIOD_STEP, 0)) {
+            return;
+        }
+        misses += valid_after(check, BETWEEN_OPS) != short_period;
+    }
+    if (misses > CHANGES / MISSES_ONE_IN) {
+        check_unlikely(check, "a sample within 8,192 instructions at period 512, and none at a period of a million",
+                       "%u of %u starts did otherwise", misses, CHANGES);
+    }
+}
+
+static void period_changes(struct check *check)
+{
+    with_polled_unit(check, (struct sampling){"check_adds", .event.period = OP_PERIOD_MAX}, alternate_periods);
+}
+
+static const struct check_info checks[] = {
+    {"count.ops", "Counting ops, the samples are 0.7 to 1.5 times ops / period", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_OP_CNT, .run = one_sample_a_period},
+    {"count.half", "Twice the period gives half the samples, counting ops or cycles", KIND_TREND, FROM_REGISTERS,
+     CAP_OP_SAM, doubling_halves, .company = WITH_QUIET_CORE},
+    {"count.long", "MaxCnt bits 26:20 lengthen the period", KIND_TREND, FROM_LINUX,
+     CAP_OP_SAM | CAP_OP_CNT | CAP_OP_CNT_EXT, .run = extension_counts},
+    {"count.mode", "With CntCtl samples follow ops, and without it time", KIND_TREND, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_OP_CNT, mode_chooses_the_unit, .company = WITH_QUIET_CORE},
+    {"count.min", "The shortest period, 144, gives samples", KIND_RULE, FROM_LINUX, CAP_OP_SAM,
+     .run = shortest_period_samples},
+    {"count.curcnt", "Each bit of CurCnt above the low seven reads back", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_RDWR_OP_CNT, .run = count_reads_back},
+    {"count.preset", "The counter starts from the CurCnt that was written", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_RDWR_OP_CNT | CAP_OP_CNT, .run = preset_counts},
+    {"count.max", "Periods from 0x100000 up to the longest, 0x7FFFFF0, run out", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_RDWR_OP_CNT | CAP_OP_CNT | CAP_OP_CNT_EXT, .run = long_periods_end},
+    {"count.change", "Each of 200 starts has the period that it was given", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM | CAP_OP_CNT, .run = period_changes},
+};
+
+const struct check_group count_group = {"count", "The period and the op counter", checks, COUNT_OF(checks)};

@@ -1,0 +1,112 @@
+/*
+ * A second witness: the core's performance counters count IBS's own tags. They can be wrong too (erratum 1544), so
+ * these are trends.
+ */
+#include "lib/checks/expect.h"
+#include "lib/checks/table.h"
+
+#define EVENT_OP_TAGS 0x1CFU
+#define OP_TAGGED     0x01U
+#define OP_RETIRED    0x02U
+#define OP_DROPPED    0x08U
+#define OP_VALID      0x10U
+
+#define EVENT_FETCH_TAGS 0x188U
+#define FETCH_TAGGED     0x02U
+#define FETCH_DROPPED    0x08U
+#define FETCH_VALID      0x10U
+
+#define COUNTED_RECORDS 48U
+
+/* Each stop may leave a tag or a record behind. */
+#define ABOUT_EQUAL BETWEEN(85, 120)
+
+#define COUNTS_MAX 3U
+
+struct witnessed {
+    bool ran;
+    uint64_t records; /* those of any confirmation too */
+    uint64_t counts[COUNTS_MAX];
+};
+
+/* The unit masks end with 0. */
+static struct witnessed witness(struct check *check, uint32_t event, const uint32_t *unit_masks,
+                                struct sampling sampling)
+{
+    struct witnessed witnessed = {0};
+    unsigned counters[COUNTS_MAX];
+    size_t opened = 0;
+    for (; unit_masks[opened]; opened++) {
+        if (!check->cpu->open_counter(event, unit_masks[opened], &counters[opened])) {
+            witnessed.ran = check_skip(check, "needs a free performance counter");
+            return witnessed;
+        }
+        witnessed.counts[opened] = check->cpu->read_counter(counters[opened]);
+    }
+    uint64_t records = check->sampler.records;
+    sampling.records = COUNTED_RECORDS;
+    sampling.counted = COUNT_ALL;
+    witnessed.ran = sample(check, sampling).ran;
+    witnessed.records = check->sampler.records - records;
+    for (size_t i = 0; i < opened; i++) {
+        witnessed.counts[i] = check->cpu->read_counter(counters[i]) - witnessed.counts[i];
+    }
+    return witnessed;
+}
+
+static void op_tags_match_records(struct check *check)
+{
+    struct witnessed seen = witness(check, EVENT_OP_TAGS, (uint32_t[]){OP_TAGGED, OP_RETIRED, 0},
+                                    (struct sampling){.program = "check_adds"});
+    if (seen.ran) {
+        check_figure(check, "tagged=%lu retired=%lu records=%lu", seen.counts[0], seen.counts[1], seen.records);
+        expect_ratio(check, seen.counts[1], seen.records, ABOUT_EQUAL, "retired tags, against records");
+        expect_ratio(check, seen.counts[0], seen.counts[1], BETWEEN(95, 400), "tags, against those that retired");
+    }
+}
+
+/* One instruction in four of this loop is a streaming store. */
+static void filter_adds_up(struct check *check)
+{
+    struct witnessed seen = witness(check, EVENT_OP_TAGS, (uint32_t[]){OP_RETIRED, OP_DROPPED, OP_VALID, 0},
+                                    (struct sampling){"check_sparse_stream", .event.strmst = true});
+    if (seen.ran) {
+        check_figure(check, "retired=%lu dropped=%lu valid=%lu records=%lu", seen.counts[0], seen.counts[1],
+                     seen.counts[2], seen.records);
+        expect_ratio(check, seen.counts[1] + seen.counts[2], seen.counts[0], BETWEEN(95, 105),
+                     "dropped and valid tags together, against those that retired");
+        expect_ratio(check, seen.counts[2], seen.records, ABOUT_EQUAL, "valid tags, against records");
+        expect_ratio(check, seen.counts[2], seen.counts[0], BETWEEN(12, 50), "valid tags, against those that retired");
+    }
+}
+
+/* A tagged fetch may be dropped in silence, and Zen 5 miscounts the valid ones. */
+static void fetch_tags_cover_records(struct check *check)
+{
+    struct witnessed seen = witness(check, EVENT_FETCH_TAGS, (uint32_t[]){FETCH_TAGGED, FETCH_DROPPED, FETCH_VALID, 0},
+                                    (struct sampling){"check_fetches", .event.unit = UNIT_FETCH});
+    if (seen.ran) {
+        check_figure(check, "tagged=%lu dropped=%lu valid=%lu records=%lu", seen.counts[0], seen.counts[1],
+                     seen.counts[2], seen.records);
+        expect_ratio(check, seen.counts[0], seen.records, BETWEEN(95, 1000), "tagged fetches, against records");
+        expect_ratio(check, seen.counts[1], seen.records, BETWEEN(0, 10),
+                     "fetches that a filter dropped, with none on");
+    }
+    if (seen.ran && check->ibs.generation > GENERATION_ZEN5) {
+        expect_ratio(check, seen.counts[2], seen.records, ABOUT_EQUAL, "valid fetches, against records");
+    }
+}
+
+#define EITHER "silicon: the unit, or the performance counter"
+
+static const struct check_info checks[] = {
+    {"counters.op", "With no filter, the retired tags that the core counts are the records that came", KIND_TREND,
+     FROM_LINUX, CAP_OP_SAM, op_tags_match_records, .since = GENERATION_ZEN2, .suspect = EITHER},
+    {"counters.strmst", "With the streaming-store filter, retired = dropped + valid, and the valid are the records",
+     KIND_TREND, FROM_LINUX, CAP_OP_SAM | CAP_STRMST, filter_adds_up, .since = GENERATION_ZEN6, .suspect = EITHER},
+    {"counters.fetch", "The core counts a tagged fetch for each record", KIND_TREND, FROM_LINUX, CAP_FETCH_SAM,
+     fetch_tags_cover_records, .since = GENERATION_ZEN5, .suspect = EITHER},
+};
+
+const struct check_group counters_group = {"counters", "The performance counters that count IBS's own tags", checks,
+                                           COUNT_OF(checks)};

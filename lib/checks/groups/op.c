@@ -1,0 +1,251 @@
+/* Which op was sampled, and of what kind it is. */
+#include "lib/checks/bits.h"
+#include "lib/checks/registers.h"
+#include "lib/checks/table.h"
+
+/* At each of so many places. A field that is wrong once in 100 of these 1,200 escapes 1 run in 100,000. */
+#define STEADY_PLACES  8U
+#define STEADY_RECORDS 150U
+
+#define INTACT_PERIOD 512U
+
+/* An op on registers in a steady loop takes some tens of cycles. */
+#define RETIRE_CYCLES_MAX 1023U
+
+/* The bits that every part has; the others may be narrower or copies. */
+#define LINEAR_BITS   BITS(46, 0)
+#define PHYSICAL_BITS BITS(35, 0)
+
+#define KIND (FIELD_BIT(FIELD_KIND) | FIELD_BIT(FIELD_BRANCH))
+
+static void rip_is_an_instruction(struct check *check)
+{
+    struct seen seen = sample(check, (struct sampling){"check_lengths", .records = 32, .counted = COUNT_PROGRAM});
+    expect_right(check, FIELD_BIT(FIELD_RIP));
+    if (seen.ran && 2 * seen.in_program <= seen.records) {
+        check_unlikely(check, "the RIP in the loop in most records (check_lengths)", "it is in %lu of %lu",
+                       seen.in_program, seen.records);
+    }
+}
+
+/* Each load has an address of its own, which tells the instruction without RIP. */
+static void rip_has_no_skid(struct check *check)
+{
+    sample(check, (struct sampling){.program = "check_loads"});
+    expect_right(check, FIELD_BIT(FIELD_RIP) | FIELD_BIT(FIELD_LINEAR));
+}
+
+static void register_op_is_plain(struct check *check)
+{
+    sample(check, (struct sampling){.program = "check_lengths"});
+    expect_right(check, KIND);
+}
+
+static void load_is_a_load(struct check *check)
+{
+    sample(check, (struct sampling){.program = "check_loads"});
+    expect_right(check, FIELD_BIT(FIELD_KIND));
+}
+
+static void store_is_a_store(struct check *check)
+{
+    sample(check, (struct sampling){.program = "check_stores"});
+    expect_right(check, FIELD_BIT(FIELD_KIND));
+}
+
+static void update_shows_both(struct check *check)
+{
+    struct seen seen = sample(check, (struct sampling){"check_memory_adds", .label = "add"});
+    expect_some(check, &seen, &ld_op, IS(1));
+    if (!cpu_has_erratum(&check->ibs, ERRATUM_443)) {
+        expect_some(check, &seen, &st_op, IS(1));
+    }
+}
+
+static void kind_is_not_left_over(struct check *check)
+{
+    sample(check, (struct sampling){"check_mixed", .records = 32});
+    expect_right(check, KIND);
+}
+
+static uint64_t cycles_to_complete(const struct ibs_cpu *cpu, const struct sample *sample)
+{
+    uint64_t since_tag = field_get(sample->op.data, OP_DATA_TAG_TO_RET);
+    (void)cpu;
+    return since_tag - min_u64(since_tag, field_get(sample->op.data, OP_DATA_COMP_TO_RET));
+}
+
+/* Under erratum 1212 the oracle leaves the counters alone, and only most records count. */
+static void times_are_in_order(struct check *check)
+{
+    static const struct bits completion = {"TagToRetCtr less CompToRetCtr", .read = cycles_to_complete};
+    struct seen seen = sample(check, (struct sampling){"check_multiplies", .records = 32});
+    expect_right(check, FIELD_BIT(FIELD_TIMING));
+    expect_some(check, &seen, &completion, AT_LEAST(1));
+}
+
+static void times_are_short(struct check *check)
+{
+    static const struct bits since_tag = {"TagToRetCtr", IN_REGISTER(op.data, OP_DATA_TAG_TO_RET)};
+    struct seen seen = sample(check, (struct sampling){.program = "check_lengths"});
+    check_figure(check, "cycles=%lu", median_of(check, &seen, &since_tag));
+    expect_most(check, &seen, &since_tag, BETWEEN(1, RETIRE_CYCLES_MAX));
+}
+
+static void watch_record(struct check *check)
+{
+    uint64_t held[MSR_DC_PHYSAD - MSR_OP_RIP + 1] = {0};
+    if (!work_until_valid(check)) {
+        return;
+    }
+    for (uint32_t i = 0; i < COUNT_OF(held); i++) {
+        register_read(check, MSR_OP_RIP + i, &held[i]);
+    }
+    work_for(check, PERIOD_STEP * (uint64_t)prepared_event(check)->period * check->scale);
+    for (uint32_t i = 0; i < COUNT_OF(held); i++) {
+        uint64_t now = 0;
+        if (register_read(check, MSR_OP_RIP + i, &now) && now != held[i]) {
+            check_wrong(check, "the record stays as it is while Val is set", "%s went from 0x%lx to 0x%lx",
+                        ibs_register_find(MSR_OP_RIP + i)->name, held[i], now);
+        }
+    }
+}
+
+static void record_holds(struct check *check)
+{
+    with_polled_unit(check, (struct sampling){.program = "check_mixed"}, watch_record);
+}
+
+static void every_record_agrees(struct check *check)
+{
+    static const char *const wide[] = {"check_every_avx", "check_every_avx512"};
+    for (unsigned place = 0; place < STEADY_PLACES; place++) {
+        sample(check,
+               (struct sampling){"check_every", .cycles = place % 4 == 3, .records = STEADY_RECORDS / check->scale,
+                                 .counted = COUNT_PROGRAM, .code_half = place % 2 ? HALF_HIGH : HALF_LOW,
+                                 .pages = place / 2 % 2 ? PAGES_2M : PAGES_4K});
+    }
+    for (size_t i = 0; i < COUNT_OF(wide); i++) {
+        if (can_run(check, wide[i])) {
+            sample(check,
+                   (struct sampling){wide[i], .records = STEADY_RECORDS / check->scale, .counted = COUNT_PROGRAM});
+        }
+    }
+    expect_right(check, FIELD_BIT(FIELD_RIP) | KIND | FIELD_BIT(FIELD_LINEAR) | FIELD_BIT(FIELD_PHYSICAL) |
+                            FIELD_BIT(FIELD_TARGET));
+}
+
+static void result_is_intact(struct check *check)
+{
+    sample(check, (struct sampling){"check_sum", .event.period = INTACT_PERIOD, .records = 48, .counted = COUNT_ALL,
+                                    .compares = true});
+    expect_right(check, FIELD_BIT(FIELD_RESULT));
+}
+
+/* A program that rewrites itself, and then two that replace each other at one address. */
+static void modified_code_is_sampled(struct check *check)
+{
+    static const char *const programs[] = {"check_self_modifying", "check_loads", "check_stores"};
+    struct sampling sampling = {.code_copy = check->memory.own.region.physical + OWN_CODE_OFFSET,
+                                .memory_offset = OWN_CODE_OFFSET};
+    for (size_t i = 0; i < COUNT_OF(programs) && copy_program(check, programs[i], sampling.code_copy); i++) {
+        sampling.program = programs[i];
+        sample(check, sampling);
+        sampling.code_linear = check->current.job.code[0].linear;
+        sampling.memory_offset = 0;
+    }
+    expect_right(check, FIELD_BIT(FIELD_RIP) | KIND);
+}
+
+/* A register that ignores every write is only noted: parts differ. */
+static void walk_data_register(struct check *check, uint32_t msr, uint64_t bits)
+{
+    uint64_t ones = 0;
+    uint64_t zeros = 0;
+    if (!cpu_has_msr(&check->ibs, msr)) {
+        return;
+    }
+    bool writable = check->cpu->write_msr(msr, bits) && register_read(check, msr, &ones) &&
+                    check->cpu->write_msr(msr, 0) && register_read(check, msr, &zeros) && ones != zeros;
+    if (writable && msr > MSR_OP_CTL) {
+        register_walk(check, msr, bits);
+    } else {
+        check_figure(check, "%s_writable=%d", ibs_register_find(msr)->name, writable);
+    }
+}
+
+static void data_registers_keep_values(struct check *check)
+{
+    const uint64_t late =
+        OP_DATA3_L2_MISS | OP_DATA3_SW_PF | OP_DATA3_MEM_WIDTH | OP_DATA3_OPEN_MEM_REQS | OP_DATA3_TLB_REFILL_LAT;
+    walk_data_register(check, MSR_OP_RIP, LINEAR_BITS);
+    walk_data_register(check, MSR_OP_DATA,
+                       OP_DATA_COMP_TO_RET | OP_DATA_TAG_TO_RET | OP_DATA_RETURN | OP_DATA_BRN_TAKEN |
+                           OP_DATA_BRN_MISP | OP_DATA_BRN_RET);
+    walk_data_register(check, MSR_OP_DATA2,
+                       OP_DATA2_DATA_SRC_LOW | bits_with(check, CAP_ZEN4, OP_DATA2_DATA_SRC_HIGH) |
+                           bits_with(check, CAP_STRMST, OP_DATA2_STRM_ST | OP_DATA2_RMT_SOCKET));
+    walk_data_register(check, MSR_OP_DATA3,
+                       OP_DATA3_LD_OP | OP_DATA3_ST_OP | OP_DATA3_L1_TLB_MISS | OP_DATA3_DC_MISS | OP_DATA3_MIS_ACC |
+                           OP_DATA3_WC_MEM_ACC | OP_DATA3_UC_MEM_ACC | OP_DATA3_LOCKED_OP | OP_DATA3_LIN_ADDR_VALID |
+                           OP_DATA3_PHY_ADDR_VALID | OP_DATA3_DC_MISS_LAT |
+                           bits_if(check->ibs.generation >= GENERATION_ZEN1, late));
+    walk_data_register(check, MSR_DC_LINAD, LINEAR_BITS);
+    walk_data_register(check, MSR_DC_PHYSAD, PHYSICAL_BITS);
+    walk_data_register(check, MSR_BR_TARGET, LINEAR_BITS);
+}
+
+/* Reserved bits may be fields that are not public yet. */
+static void observe_extras(struct check *check)
+{
+    static const struct bits brn_fuse = {"BrnFuse", IN_REGISTER(op.data, OP_DATA_BRN_FUSE)};
+    static const struct bits microcode = {"Microcode", IN_REGISTER(op.data, OP_DATA_MICROCODE)};
+    static const struct sampling samplings[] = {{"check_fusable", "compare", .counted = COUNT_PROGRAM},
+                                                {"check_string", "stosq", .counted = COUNT_PROGRAM}};
+    struct op_regs reserved = {0};
+    for (size_t i = 0; i < COUNT_OF(samplings); i++) {
+        struct seen seen = sample(check, samplings[i]);
+        figure_of(check, &seen, &brn_fuse);
+        figure_of(check, &seen, &microcode);
+        for (size_t at = 0; at < seen.kept; at++) {
+            reserved.ctl |= seen.samples[at].op.ctl & OP_CTL_RESERVED;
+            reserved.data |= seen.samples[at].op.data & OP_DATA_RESERVED;
+            reserved.data2 |= seen.samples[at].op.data2 & OP_DATA2_RESERVED;
+        }
+    }
+    check_figure(check, "reserved_ctl=0x%lx reserved_data=0x%lx reserved_data2=0x%lx", reserved.ctl, reserved.data,
+                 reserved.data2);
+}
+
+static const struct check_info checks[] = {
+    {"op.rip", "A valid RIP lies in the running loop, at the start of an instruction", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM, .run = rip_is_an_instruction},
+    {"op.skid", "RIP is the sampled instruction itself, not a neighbour", KIND_RULE, FROM_LINUX, CAP_OP_SAM,
+     .run = rip_has_no_skid},
+    {"op.plain", "An op on registers alone has no LdOp, StOp or BrnRet", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
+     .run = register_op_is_plain},
+    {"op.load", "A load has LdOp and no StOp", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM, .run = load_is_a_load},
+    {"op.store", "A store has StOp and no LdOp", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM, .run = store_is_a_store},
+    {"op.rmw", "An add to memory shows LdOp and StOp, in one record or in several", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM, .run = update_shows_both},
+    {"op.stale", "LdOp, StOp and BrnRet are never left over from the record before", KIND_RULE, FROM_REGISTERS,
+     CAP_OP_SAM, .run = kind_is_not_left_over},
+    {"op.timing", "An op retires after its tag, and completes in between", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
+     .run = times_are_in_order},
+    {"op.retire", "An op on registers retires within 1,023 cycles of its tag", KIND_TREND, FROM_WORKLOAD, CAP_OP_SAM,
+     times_are_short, .company = WITH_QUIET_CORE},
+    {"op.hold", "The record does not change while Val stays set", KIND_RULE, FROM_REGISTERS, CAP_OP_SAM,
+     .run = record_holds},
+    {"op.steady", "Each of 1,200 records or more agrees with its instruction in kind, addresses and target", KIND_RULE,
+     FROM_REGISTERS, CAP_OP_SAM, .run = every_record_agrees},
+    {"op.intact", "Heavy sampling does not change what the code computes", KIND_RULE, FROM_WORKLOAD, CAP_OP_SAM,
+     .run = result_is_intact},
+    {"op.modified", "Code that modifies itself, or is replaced, is sampled as it is now", KIND_RULE, FROM_WORKLOAD,
+     CAP_OP_SAM, .run = modified_code_is_sampled},
+    {"op.registers", "A data register that can be written keeps each bit of its fields", KIND_TREND, FROM_REGISTERS,
+     CAP_OP_SAM, .run = data_registers_keep_values},
+    {"op.extras", "BrnFuse and Microcode, for a compare with its branch and for STOSQ; reserved bits", KIND_OBSERVATION,
+     FROM_NOWHERE, CAP_OP_SAM, .run = observe_extras},
+};
+
+const struct check_group op_group = {"op", "Which op was sampled, and of what kind it is", checks, COUNT_OF(checks)};

@@ -1,0 +1,263 @@
+/* Putting a check's program and its data at random addresses, and calling it there. */
+#include "lib/base/random.h"
+#include "lib/base/text.h"
+#include "lib/board/page_tables.h"
+#include "lib/checks/sampling.h"
+
+/* Far above the handler's tail and the ops in flight, both of which count towards a period. */
+#define OP_PERIOD_USUAL    2048U
+#define FETCH_PERIOD_USUAL 256U
+
+/* A fetch brings up to 64 bytes, and in these programs about this many instructions. */
+#define OPS_PER_FETCH 4U
+
+#define DEVICE_BYTES 4U
+
+/* Enough for check_scattered to touch nearly every line. */
+#define WARMING_OPS_PER_LINE 16U
+
+#define HALT_US 200U
+
+#define LOW_HALF  BITS(46, 0)
+#define HIGH_HALF BITS(63, 47)
+
+/* Code and data differ in this bit, so that their windows never meet. */
+#define APART_BIT BIT(40)
+
+/* With all of these set, a window could run past the end of its half. */
+#define NEAR_THE_END BITS(39, 31)
+
+static uint64_t draw(struct check *check)
+{
+    return random_next(&check->sampler.random);
+}
+
+static uint64_t random_linear(struct check *check, uint64_t physical, enum page_size pages, enum half half)
+{
+    uint64_t bits = draw(check);
+    uint64_t in_page = page_bytes(pages) - 1;
+    uint64_t linear = (bits & LOW_HALF & ~in_page) | (physical & in_page);
+    linear &= (linear & NEAR_THE_END) == NEAR_THE_END ? ~NEAR_THE_END : linear;
+    if (half == HALF_HIGH || (half == HALF_EITHER && (bits & ADDRESS_BIT63))) {
+        return linear | HIGH_HALF;
+    }
+    return linear < WINDOW_FLOOR ? linear | WINDOW_FLOOR : linear;
+}
+
+static bool map(struct check *check, const struct window *window, uint8_t **bytes)
+{
+    struct outcome outcome = {0};
+    *bytes = check->cpu->map_window(window, NULL, &outcome);
+    return check_outcome(check, &outcome);
+}
+
+static const struct program *find_program(const struct check *check, const char *name)
+{
+    return program_find(&check->suite->machine->kernels, name);
+}
+
+bool can_run(const struct check *check, const char *program)
+{
+    return !(find_program(check, program)->isa & ~check->cpu->isa);
+}
+
+bool copy_program(struct check *check, const char *program, uint64_t physical)
+{
+    const struct program *code = find_program(check, program);
+    struct window window = {random_linear(check, physical, PAGES_4K, HALF_EITHER), physical, code->code_bytes, PAGES_4K,
+                            .use = WINDOW_DATA};
+    uint8_t *bytes;
+    check->cpu->unmap_windows();
+    if (!map(check, &window, &bytes)) {
+        return false;
+    }
+    memcpy(bytes, (const void *)(uintptr_t)code->entry, code->code_bytes);
+    return true;
+}
+
+/* Firmware maps the image at its physical address. */
+static void place_code(struct check *check, const struct sampling *sampling, struct job *job)
+{
+    uint64_t physical = sampling->code_copy ? sampling->code_copy : (uintptr_t)job->program->entry;
+    enum page_size pages = sampling->code_pages ? sampling->code_pages : PAGES_4K;
+    job->code[0] = (struct window){random_linear(check, physical, pages, sampling->code_half), physical,
+                                   job->program->code_bytes, pages, .use = WINDOW_CODE};
+    if (sampling->code_linear) {
+        job->code[0].linear = sampling->code_linear;
+    }
+    if (sampling->code_half == HALF_BOTH) {
+        job->code[1] = job->code[0];
+        job->code[1].linear |= HIGH_HALF;
+    }
+}
+
+static bool choose_memory(struct check *check, const struct sampling *sampling, struct window *data)
+{
+    const struct board_memory *shared = &check->suite->memory;
+    const struct memory *memory = sampling->memory ? sampling->memory : &check->memory.own;
+    uint64_t offset = sampling->memory_offset;
+    uint64_t bytes = min_u64(memory->region.bytes - offset, max_u64(OWN_DATA_BYTES, sampling->footprint));
+    if (sampling->type != MEMORY_WB) {
+        memory = sampling->type == MEMORY_WC ? &shared->wc : &shared->uc;
+        offset = check->memory.slice * SMALL_BYTES;
+        bytes = SMALL_BYTES;
+    }
+    if (!memory->region.bytes) {
+        return check_outcome(check, &memory->lack);
+    }
+    /* The low bits of the addresses move too. */
+    uint64_t shift = bytes < SMALL_BYTES || sampling->footprint || sampling->memory_offset
+                         ? 0
+                         : draw(check) % (bytes / 4) & ~(uint64_t)(CACHE_LINE_BYTES - 1);
+    data->physical = memory->region.physical + offset + shift;
+    data->bytes = sampling->footprint ? sampling->footprint : bytes - shift;
+    data->reach = board_reach(check_board(check), check->number, memory->region.node);
+    return true;
+}
+
+static bool place_data(struct check *check, const struct sampling *sampling, struct job *job)
+{
+    struct window *data = &job->data[0];
+    *data = (struct window){.pages = sampling->pages ? sampling->pages : PAGES_4K, .type = sampling->type};
+    if (sampling->device) {
+        *data = (struct window){0, sampling->device, DEVICE_BYTES, PAGES_4K, MEMORY_UC, WINDOW_DEVICE, REACH_UNKNOWN};
+    } else if (!choose_memory(check, sampling, data)) {
+        return false;
+    }
+    data->linear = random_linear(check, data->physical, data->pages, HALF_EITHER) & ~APART_BIT;
+    data->linear |= ~job->code[0].linear & APART_BIT;
+    return true;
+}
+
+static bool map_job(struct check *check, const struct job *job)
+{
+    uint8_t *unused;
+    check->cpu->unmap_windows();
+    return map(check, &job->code[0], &unused) && (!job->code[1].bytes || map(check, &job->code[1], &unused)) &&
+           map(check, &job->data[0], &unused);
+}
+
+/* Calls of one length would resonate with the period, and keep the tags in the code between them. */
+static uint64_t call_program(const struct cpu_ops *cpu, void *context, uint64_t ops)
+{
+    struct check *check = context;
+    struct current *current = &check->current;
+    const struct job *job = &current->job;
+    struct call call = current->call;
+    uint64_t bits = draw(check);
+    if (!current->same_calls) {
+        uint64_t usual =
+            min_u64(min_u64(ops, current->call_ops) / job->program->ops_per_iteration, current->iterations_max);
+        call.iterations = usual - bits % (usual / 2 + 1) + !usual;
+        call.value = bits; /* so that no predictor learns a program's random branches */
+    }
+    call.entry = job->code[job->code[1].bytes && (bits & ADDRESS_BIT63)].linear;
+    uint64_t result = cpu->call(&call);
+    if (current->compares) {
+        sampler_compare(&check->sampler, job, current->result, result);
+    }
+    if (current->pauses) {
+        cpu->pause();
+    }
+    if (current->halts && !cpu->halt_us(HALT_US)) {
+        return check_skip(check, "the local APIC's timer cannot end a halt");
+    }
+    return call.iterations * job->program->ops_per_iteration;
+}
+
+uint64_t work_for(struct check *check, uint64_t ops)
+{
+    uint64_t done = 0;
+    for (uint64_t step = 1; step && done < ops; done += step) {
+        step = call_program(check->cpu, check, ops - done);
+    }
+    return done;
+}
+
+static struct ibs_event event_of(struct check *check, const struct sampling *sampling)
+{
+    struct ibs_event event = sampling->event;
+    if (!event.period) {
+        uint32_t usual = event.unit == UNIT_OP ? OP_PERIOD_USUAL : FETCH_PERIOD_USUAL;
+        event.period = usual + (uint32_t)(draw(check) % (usual / 2)) / PERIOD_STEP * PERIOD_STEP;
+    }
+    event.cnt_ctl = event.unit == UNIT_OP && !sampling->cycles && check_has(check, CAP_OP_CNT);
+    event.rand_en = event.unit == UNIT_FETCH && !sampling->no_rand_en;
+    return event;
+}
+
+static struct request request_of(struct check *check, const struct sampling *sampling)
+{
+    struct ibs_event event = event_of(check, sampling);
+    struct request request = {
+        .job = &check->current.job,
+        .plan = {.events[UNIT_FETCH].unit = UNIT_FETCH, .delivery = sampling->polled ? DELIVERY_POLLED : DELIVERY_NMI},
+        .work = {call_program, check},
+        .ops_max = sampling->ops,
+        .first_count = sampling->first_count,
+    };
+    request.plan.events[event.unit] = event;
+    request.wanted[event.unit] = (sampling->records ? sampling->records : RECORDS_USUAL) * check->scale;
+    if (sampling->periods) {
+        request.ops_max =
+            (uint64_t)sampling->periods * check->scale * event.period * (event.unit == UNIT_FETCH ? OPS_PER_FETCH : 1);
+    }
+    if (request.ops_max && !sampling->records) {
+        request.wanted[event.unit] = CONFIRM_RECORDS;
+    }
+    return request;
+}
+
+/* Sets how far apart a walk's accesses lie, and how many iterations fit in the window. */
+static void fit_walk(struct current *current, const struct sampling *sampling)
+{
+    struct job *job = &current->job;
+    const struct insn *first = job->program->insns;
+    const struct insn *end = first + job->program->insn_count;
+    while (first < end && !(first->flags & INSN_MARKED)) {
+        first++;
+    }
+    current->iterations_max = UINT64_MAX;
+    if (sampling->stride) {
+        job->stride = sampling->stride;
+        current->iterations_max = job->data[0].bytes / job->stride;
+    } else if (first < end && first->address_rule == ADDRESS_WALK) {
+        job->stride = first->width_bytes;
+        current->iterations_max = job->data[0].bytes / job->stride / WALK_PLACES;
+    } else if (sampling->footprint) {
+        job->stride = sampling->footprint - CACHE_LINE_BYTES;
+    }
+}
+
+bool prepare(struct check *check, struct sampling sampling)
+{
+    struct current *current = &check->current;
+    struct job *job = &current->job;
+    if (check_is_over(check)) {
+        return false;
+    }
+    if (!can_run(check, sampling.program)) {
+        return check_skip(check, "this CPU cannot run %s", sampling.program);
+    }
+    *current = (struct current){.job.program = find_program(check, sampling.program)};
+    place_code(check, &sampling, job);
+    if (!place_data(check, &sampling, job) || !map_job(check, job)) {
+        return false;
+    }
+    fit_walk(current, &sampling);
+    current->call = (struct call){job->code[0].linear, job->data[0].linear, 1, job->stride, draw(check)};
+    current->call_ops = sampling.call_ops ? sampling.call_ops : UINT64_MAX;
+    current->request = request_of(check, &sampling);
+    current->call.iterations = OP_PERIOD_USUAL / job->program->ops_per_iteration;
+    if (sampling.compares) {
+        current->result = check->cpu->call(&current->call);
+    }
+    if (sampling.warm) {
+        work_for(check, sampling.footprint / CACHE_LINE_BYTES * WARMING_OPS_PER_LINE);
+    }
+    current->same_calls = sampling.same_calls || sampling.compares;
+    current->compares = sampling.compares;
+    current->pauses = sampling.pauses;
+    current->halts = sampling.halts;
+    return true;
+}

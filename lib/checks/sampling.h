@@ -1,0 +1,83 @@
+/* How a check samples. Each sampling runs at new random addresses, so that every bit of them moves in a run. */
+#pragma once
+
+#include "lib/checks/check.h"
+
+#define RECORDS_USUAL 16U
+
+enum half {
+    HALF_EITHER,
+    HALF_LOW,
+    HALF_HIGH,
+    HALF_BOTH, /* each call runs in one of them, at random */
+};
+
+enum counted {
+    COUNT_MARKED,  /* the op that does the work of a marked instruction; any fetch of the program */
+    COUNT_PROGRAM, /* any record of the program */
+    COUNT_ALL,
+};
+
+/* All but the program may be left 0. */
+struct sampling {
+    const char *program;
+    const char *label;      /* names its figures; with one, each flag that is expected is counted in a figure too */
+    struct ibs_event event; /* with period 0 it is 2,048 to 3,072 ops, or 256 to 384 fetches; RandEn is set */
+    bool cycles;            /* are counted, not ops */
+    bool no_rand_en;
+    bool polled;
+    uint64_t first_count; /* as in struct request */
+
+    unsigned records;     /* wanted, or RECORDS_USUAL; fewer is a failure. A later look takes more */
+    enum counted counted; /* which those are */
+    unsigned periods;     /* a fixed amount of work instead, with however many records; a later look does more */
+    uint64_t ops;         /* the same, in instructions, whatever the look */
+
+    enum half code_half;
+    enum page_size code_pages;   /* 4K unless given */
+    uint64_t code_copy;          /* the physical address of a copy of the program, to run in its place */
+    uint64_t code_linear;        /* an address for it that is not random */
+    const struct memory *memory; /* for its data; the CPU's own unless given */
+    uint64_t memory_offset;
+    enum memory_type type; /* WC and UC have their own memory */
+    enum page_size pages;  /* 4K unless given */
+    uint64_t footprint;    /* of a program that visits lines at random: a power of two */
+    bool warm;             /* it touches them all before the unit starts */
+    uint64_t stride;       /* of a walk, unless it stores back to back */
+    uint64_t device;       /* the physical address of a register, instead of memory */
+
+    uint64_t call_ops; /* the most in one call */
+    bool same_calls;   /* of one length, and with the same arguments */
+    bool compares;     /* each call must give the result that it gives unsampled */
+    bool pauses;       /* between calls, for the other CPUs of the step */
+    bool halts;        /* between calls */
+};
+
+/* What a sampling saw. The oracle has judged every record of it. */
+struct seen {
+    bool ran; /* if not, the check's result says why, and no expectation looks at it */
+    const struct program *program;
+    uint64_t entry;
+    const char *label;
+    struct ibs_event event;
+    const struct sample *samples; /* the first KEPT_RECORDS of those that count */
+    size_t kept;
+    uint64_t count;
+    uint64_t records, in_program; /* whether they count or not */
+    uint64_t ops, nmis, empty_nmis, lost_nmis;
+};
+
+struct seen sample(struct check *check, struct sampling sampling);
+
+/* Whether this CPU has the program's instructions. */
+bool can_run(const struct check *check, const char *program);
+
+/* The two halves of sample(), for a check that changes check->current between them or drives the unit itself. */
+bool prepare(struct check *check, struct sampling sampling);
+struct seen sample_prepared(struct check *check, struct sampling sampling);
+
+/* Runs the prepared program for at least `ops` instructions. Returns how many it ran. */
+uint64_t work_for(struct check *check, uint64_t ops);
+
+/* Copies the program to `physical`, in the check's memory. */
+bool copy_program(struct check *check, const char *program, uint64_t physical);

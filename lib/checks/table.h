@@ -1,0 +1,27 @@
+/* Every check, in the order in which they run. */
+#pragma once
+
+#include "lib/checks/info.h"
+
+extern const struct check_group setup_group, count_group, op_group, mem_group, branch_group, strmst_group, filter_group,
+    fetch_group, counters_group, cpus_group, share_group, records_group;
+
+extern const struct check_group *const check_groups[];
+extern const size_t check_group_count;
+
+/* The check at this place in the whole table, or NULL past its end. */
+const struct check_info *check_at(size_t index);
+
+/* Whether a comma-separated list, which may be NULL, holds the id or its group. */
+bool id_listed(const char *id, const char *list);
+
+/* Whether --only and --skip leave it to run. */
+bool check_selected(const struct check_info *check, const char *only, const char *skip);
+
+const char *check_group_name(const struct check_info *check);
+
+const char *check_kind_name(enum check_kind kind);
+const char *check_source_name(enum check_source source);
+
+/* The capabilities and the generation that the check needs, or "IBS" for none. Returns `text`. */
+const char *check_needs_format(const struct check_info *check, char text[CAPS_TEXT_SIZE]);
