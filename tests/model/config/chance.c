@@ -13,5 +13,15 @@ uint64_t between(uint64_t least, uint64_t most)
 
 bool one_in(uint64_t odds)
 {
-    return between(1, odds) == 1;
+    return odds && between(1, odds) == 1;
+}
+
+bool percent_of_times(uint64_t percent)
+{
+    return percent && between(1, PERCENT) <= percent;
+}
+
+bool holds_at(uint64_t address, uint64_t percent)
+{
+    return random_below(&address, PERCENT) < percent;
 }

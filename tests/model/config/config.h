@@ -2,6 +2,9 @@
 #pragma once
 
 #include "lib/base/parse.h"
+#include "tests/model/config/conjunction.h"
+#include "tests/model/config/design.h"
+#include "tests/model/config/fields.h"
 #include "tests/model/cpu.h"
 
 /* profiles.c */
@@ -15,24 +18,28 @@ enum profile_trait {
     NO_REMOTE_NODE = 1 << 5,
     NEEDS_ENABLE_EDGE = 1 << 6,
     JUNK_IN_KILLED_FETCH = 1 << 7,
-    IS_ZEN3 = 1 << 8,
-    ERRATUM_420 = 1 << 9,
-    ERRATUM_484 = 1 << 10,
-    ERRATUM_717 = 1 << 11,
-    ERRATUM_718 = 1 << 12,
-    ERRATUM_719 = 1 << 13,
-    ERRATUM_1197 = 1 << 14,
-    ERRATUM_1215 = 1 << 15,
-    ERRATUM_1238 = 1 << 16,
-    ERRATUM_1293 = 1 << 17,
-    ERRATUM_1347 = 1 << 18,
-    ERRATUM_1606 = 1 << 19,
+    ERRATUM_420 = 1 << 8,
+    ERRATUM_484 = 1 << 9,
+    ERRATUM_717 = 1 << 10,
+    ERRATUM_718 = 1 << 11,
+    ERRATUM_719 = 1 << 12,
+    ERRATUM_1197 = 1 << 13,
+    ERRATUM_1215 = 1 << 14,
+    ERRATUM_1238 = 1 << 15,
+    ERRATUM_1293 = 1 << 16,
+    ERRATUM_1347 = 1 << 17,
+    ERRATUM_1606 = 1 << 18,
+    ERRATUM_443 = 1 << 19,
+    ERRATUM_1212 = 1 << 20,
+    ERRATUM_1285 = 1 << 21,
+    ERRATUM_1544 = 1 << 22,
 };
 
 struct profile {
     const char *name, *vendor;
     unsigned family, model;
     uint32_t last_leaf, caps;
+    unsigned zen; /* the generation, or 0 before Zen */
     unsigned traits;
 };
 
@@ -71,8 +78,13 @@ struct config {
     uint64_t cpu_with_fault;
     uint64_t op_cycles, free_kib, watchdog_seconds;
     uint64_t ccxs_per_node;
-    uint64_t extensions; /* 0 hides the newer instruction sets from CPUID */
+    uint64_t extensions;      /* 0 hides the newer instruction sets from CPUID */
+    uint64_t reserved_writes; /* 1 makes it no misuse to write reserved bits */
+    struct design design;
+    struct mutant mutant;
+    struct conjunction conjunction;
     bool log_writes, log_at_poweroff;
+    bool has_faults;
     bool faults[FAULT_COUNT];
     uint64_t fault_bits[EFFECT_COUNT][IBS_REG_COUNT];
 };
@@ -107,7 +119,11 @@ bool is_the_bad_cpu(const struct cpu *cpu);
 
 uint64_t random_bits(void);
 uint64_t between(uint64_t least, uint64_t most);
-bool one_in(uint64_t odds);
+bool one_in(uint64_t odds); /* never, if the odds are 0 */
+bool percent_of_times(uint64_t percent);
+
+/* Holds for that share of addresses, and always for the same ones. */
+bool holds_at(uint64_t address, uint64_t percent);
 
 /* options.c */
 

@@ -10,15 +10,21 @@ static const struct {
 #include "tests/model/faults/all.def"
 };
 
+/* Questions that AMD's manual answers. Scripts may still name them. */
+static const char *const always_on[] = {"untaken_branch_has_target", "fetch_restart_needs_rand_en"};
+
 bool fault_turn_on(struct config *into, struct span name)
 {
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         if (span_is(name, switches[fault].name)) {
-            into->faults[fault] = true;
+            into->faults[fault] = into->has_faults = true;
             into->fault_bits[switches[fault].effect][switches[fault].reg] |= switches[fault].bits;
             return true;
         }
     }
+    for (size_t i = 0; i < COUNT_OF(always_on); i++)
+        if (span_is(name, always_on[i]))
+            return true;
     return false;
 }
 

@@ -9,6 +9,14 @@
 
 struct config config;
 
+/* The options as they are read. Some can be settled only once the profile is known. */
+struct request {
+    struct config config;
+    struct design_request design;
+    uint64_t conjunction_seed;
+    bool has_conjunction;
+};
+
 static bool set_profile(struct config *into, struct span name, struct outcome *outcome)
 {
     struct choice choice = {.word = name};
@@ -44,8 +52,9 @@ static bool set_log(struct config *into, struct span what, struct outcome *outco
     return true;
 }
 
-static bool set_option(struct config *into, struct span value, struct outcome *outcome)
+static bool set_option(struct request *request, struct span value, struct outcome *outcome)
 {
+    struct config *into = &request->config;
     const struct {
         const char *key;
         uint64_t *number, least, most;
@@ -59,6 +68,7 @@ static bool set_option(struct config *into, struct span value, struct outcome *o
         {"watchdog", &into->watchdog_seconds, 0, UINT16_MAX},
         {"ccx", &into->ccxs_per_node, 1, MOST_CCXS},
         {"extensions", &into->extensions, 0, 1},
+        {"reserved_writes", &into->reserved_writes, 0, 1},
     };
     struct choice key = {.word = span_cut(&value, '=')};
     if (!value.text)
@@ -69,30 +79,54 @@ static bool set_option(struct config *into, struct span value, struct outcome *o
         return set_faults(into, value, outcome);
     if (choice_offer(&key, "log"))
         return set_log(into, value, outcome);
+    if (choice_offer(&key, "mutant"))
+        return mutant_parse(value, &into->mutant, outcome);
+    if (choice_offer(&key, "conjunction")) {
+        request->has_conjunction = true;
+        return span_number_in(value, "conjunction", 0, UINT64_MAX, &request->conjunction_seed, outcome);
+    }
+    if (design_take_option(&into->design, &request->design, &key, value, outcome))
+        return outcome->verdict == VERDICT_PASS;
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (choice_offer(&key, numbers[i].key))
             return span_number_in(value, numbers[i].key, numbers[i].least, numbers[i].most, numbers[i].number, outcome);
     return choice_refuse(&key, "option", outcome);
 }
 
+static void settle(const struct request *request)
+{
+    config = request->config;
+    if (config.caps == CAPS_OF_PROFILE)
+        config.caps = config.profile->caps;
+    design_complete(&config.design, &request->design, config.profile->zen);
+    if (request->design.base == DESIGN_DRAWN) {
+        char text[LOG_LINE_BYTES];
+        design_describe(&config.design, text, sizeof text);
+        log_line("core %lu: %s", request->design.seed, text);
+    }
+    if (request->has_conjunction) {
+        conjunction_draw(&config.conjunction, request->conjunction_seed, config.caps);
+        config.has_faults = true;
+        log_line("conjunction %lu: %s", request->conjunction_seed, config.conjunction.text);
+    }
+}
+
 bool options_apply(struct span words)
 {
-    struct config wanted = {.profile = &profiles[0],
-                            .caps = CAPS_OF_PROFILE,
-                            .cpu_with_fault = EVERY_CPU,
-                            .free_kib = DEFAULT_FREE_KIB,
-                            .ccxs_per_node = 1,
-                            .extensions = 1};
+    struct request request = {.config = {.profile = &profiles[0],
+                                         .caps = CAPS_OF_PROFILE,
+                                         .cpu_with_fault = EVERY_CPU,
+                                         .free_kib = DEFAULT_FREE_KIB,
+                                         .ccxs_per_node = 1,
+                                         .extensions = 1}};
     struct outcome outcome = {0};
     while (words.text) {
         struct span word = span_cut(&words, ' ');
-        if (word.length && !set_option(&wanted, word, &outcome)) {
+        if (word.length && !set_option(&request, word, &outcome)) {
             log_line("error: %s", outcome.cause);
             return false;
         }
     }
-    if (wanted.caps == CAPS_OF_PROFILE)
-        wanted.caps = wanted.profile->caps;
-    config = wanted;
+    settle(&request);
     return true;
 }

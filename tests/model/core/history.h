@@ -1,50 +1,68 @@
-/* What the core's caches, TLBs and branch predictor would do, estimated from the few instructions that are seen. */
+/* What the core's decoder, caches, TLBs and predictor would do, estimated from the few instructions that are seen. */
 #pragma once
 
 #include "tests/model/core/core.h"
-
-enum level {
-    LEVEL_L1,
-    LEVEL_L2,
-    LEVEL_L3,
-    LEVEL_MEMORY
-};
-
-/* Where an access was served. The TLB has two levels, so its LEVEL_MEMORY is a page walk. */
-struct service {
-    enum level cache, tlb;
-};
 
 struct retired {
     const struct instruction *instruction;
     uint64_t rip, next_rip, address;
 
     /* history_observe() fills in the rest. */
+    const struct glimpse *before; /* the instruction that ran just before, if it was seen */
     struct mapping mapping;
     struct service data, code;
+    uint64_t fetch_address;
     bool taken, mispredicted;
+    bool buffered;  /* it came from the loop buffer */
+    bool rewritten; /* another instruction was seen at its address */
 };
 
-#define COUNT_SCALE 16 /* rates and counters are fixed-point numbers */
+/* history.c */
 
-/* Sampling starts, at a period of that many instructions: forget the code that ran before. */
+/* Sampling starts, at that period: forget the code that ran before. */
 void history_restart(struct cpu *cpu, uint64_t period);
+void history_observe(struct cpu *cpu, struct retired *op);
+
+static inline const struct pace *history_pace(const struct cpu *cpu)
+{
+    return &cpu->thread.history.pace;
+}
+
+/* study.c */
 
 /* Instructions until the history wants to see one. */
 uint64_t history_distance(const struct cpu *cpu);
-void history_observe(const struct cpu *cpu, struct retired *op);
 
-/* The estimated cost of an instruction in the running loop, in 1/COUNT_SCALE cycles. */
-uint64_t history_cycle_rate(void);
+void study_restart(struct cpu *cpu, uint64_t period);
+void study_observe(struct cpu *cpu, const struct site *site, const struct retired *op);
 
-/* The addresses that one instruction was seen to use. */
-struct footprint {
-    uint64_t low, high, last;
-    unsigned visits;
-    bool turned_back;
+/* cracking.c: instructions into ops */
+
+struct op {
+    bool loads, stores, branches;
+    unsigned offset_bytes, width_bytes; /* of its part of the access */
 };
 
-void locality_restart(void);
-void locality_note_eviction(const struct retired *op);
-struct service locality_of_data(struct footprint *footprint, const struct retired *op);
-struct service locality_of_code(uint64_t rip);
+#define MOST_WORKING_OPS 2
+
+struct cracked {
+    unsigned count, working; /* the ops after the working ones neither branch nor touch memory */
+    struct op ops[MOST_WORKING_OPS];
+    bool microcoded;
+};
+
+struct cracked crack(const struct cpu *cpu, const struct instruction *instruction);
+
+/* Whether the instruction is one op with the conditional branch that follows it, or with the one before. */
+bool fuses_with_next(const struct cpu *cpu, const struct retired *op);
+bool fuses_with_last(const struct cpu *cpu, const struct retired *op);
+
+/* locality.c */
+
+void locality_note_eviction(struct cpu *cpu, const struct retired *op);
+void locality_forget_evictor(struct cpu *cpu, uint64_t rip);
+struct service locality_of_data(struct cpu *cpu, struct footprint *footprint, const struct retired *op);
+struct service locality_of_code(struct cpu *cpu, uint64_t rip);
+
+/* Whether a store to that line was seen lately. */
+bool locality_saw_store(const struct cpu *cpu, uint64_t physical);

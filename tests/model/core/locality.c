@@ -1,39 +1,17 @@
 /*
  * Caches and TLBs, estimated from the few accesses that the model sees. An instruction that only ever moves up
  * through memory meets new lines. One that comes back is served by the first level that holds its whole footprint.
+ * Lines go by their physical address, so that an alias makes no difference.
  */
 #include "tests/model/config/config.h"
 #include "tests/model/core/history.h"
-
-/* The sizes that QEMU's CPUID reports. */
-#define L1_BYTES (64 * KIB)
-#define L2_BYTES (512 * KIB)
-#define L3_BYTES (16 * MIB)
+#include "tests/model/core/one_node.h"
 
 #define L1_TLB_PAGES 64
 #define L2_TLB_PAGES 2048
 
-#define EVICTORS     16
-#define RECENT_LINES 128
-#define RECENT_PAGES 16
-
-/* A flush instruction. Once it has been seen twice, all that lies in its footprint counts as flushed. */
-struct evictor {
-    uint64_t rip;
-    unsigned traits;
-    struct footprint footprint;
-};
-
-static struct {
-    struct evictor evictors[EVICTORS];
-    unsigned evictor_count;
-    uint64_t data_lines[RECENT_LINES], code_lines[RECENT_LINES], code_pages[RECENT_PAGES];
-} seen;
-
-void locality_restart(void)
-{
-    __builtin_memset(&seen, 0, sizeof seen);
-}
+#define SETTLING_INSTRUCTIONS 2048 /* a stream has left a page by then */
+#define CODE_REGION_GAP       (16 * KIB)
 
 static void widen(struct footprint *footprint, uint64_t address)
 {
@@ -44,44 +22,54 @@ static void widen(struct footprint *footprint, uint64_t address)
     footprint->last = address;
 }
 
-void locality_note_eviction(const struct retired *op)
+static unsigned evictor_count(const struct locality *seen)
 {
-    unsigned i = 0;
-    while (i < seen.evictor_count && seen.evictors[i].rip != op->rip)
-        i++;
-    if (i == EVICTORS)
-        return;
-    if (i == seen.evictor_count)
-        seen.evictors[seen.evictor_count++] = (struct evictor){.rip = op->rip, .traits = op->instruction->traits};
-    widen(&seen.evictors[i].footprint, op->address);
+    return (unsigned)min_u64(seen->evictors_seen, EVICTORS);
 }
 
-static bool is_evicted(uint64_t address, unsigned by, uint64_t block_bytes)
+static struct evictor *find_evictor(struct locality *seen, uint64_t rip)
 {
-    uint64_t block = address / block_bytes;
-    for (const struct evictor *e = seen.evictors; e < seen.evictors + seen.evictor_count; e++) {
-        bool covers = block >= e->footprint.low / block_bytes && block <= e->footprint.high / block_bytes;
-        if ((e->traits & by) && e->footprint.visits > 1 && (covers || (e->traits & FLUSHES_TLB)))
-            return true;
+    for (unsigned i = 0; i < evictor_count(seen); i++)
+        if (seen->evictors[i].rip == rip)
+            return &seen->evictors[i];
+    return NULL;
+}
+
+void locality_note_eviction(struct cpu *cpu, const struct retired *op)
+{
+    struct locality *seen = &cpu->thread.history.locality;
+    struct evictor *evictor = find_evictor(seen, op->rip);
+    if (!evictor) {
+        evictor = &seen->evictors[seen->evictors_seen++ % EVICTORS];
+        *evictor = (struct evictor){.rip = op->rip, .traits = op->instruction->traits};
     }
-    return false;
+    widen(&evictor->footprint, evictor->traits & FLUSHES_LINE ? op->mapping.physical : op->address);
 }
 
-static struct service after_evictions(struct service service, uint64_t address, uint64_t page_bytes)
+void locality_forget_evictor(struct cpu *cpu, uint64_t rip)
 {
-    if (is_evicted(address, FLUSHES_LINE, CACHE_LINE_BYTES))
-        service.cache = LEVEL_MEMORY;
-    if (is_evicted(address, FLUSHES_PAGE | FLUSHES_TLB, page_bytes))
-        service.tlb = LEVEL_MEMORY;
+    struct evictor *evictor = find_evictor(&cpu->thread.history.locality, rip);
+    if (evictor)
+        *evictor = (struct evictor){0};
+}
+
+static bool covers(const struct footprint *footprint, uint64_t address, uint64_t block_bytes)
+{
+    return (address | (block_bytes - 1)) >= footprint->low && (address & ~(block_bytes - 1)) <= footprint->high;
+}
+
+/* A write to CR3 empties the TLB once, on the way into a program, unless it is seen again. */
+static struct service after_evictions(const struct locality *seen, struct service service, uint64_t address,
+                                      const struct mapping *mapping)
+{
+    for (const struct evictor *e = seen->evictors; e < seen->evictors + evictor_count(seen); e++) {
+        if ((e->traits & FLUSHES_LINE) && covers(&e->footprint, mapping->physical, CACHE_LINE_BYTES))
+            service = (struct service){.cache = LEVEL_MEMORY, .tlb = service.tlb};
+        if (((e->traits & FLUSHES_PAGE) && covers(&e->footprint, address, memory_page_bytes(mapping->page_size))) ||
+            ((e->traits & FLUSHES_TLB) && e->footprint.visits > 1))
+            service.tlb = LEVEL_MEMORY;
+    }
     return service;
-}
-
-/* Looks a block up in a direct-mapped table, and enters it. */
-static bool was_recent(uint64_t *table, size_t entries, uint64_t block)
-{
-    bool found = table[block % entries] == block;
-    table[block % entries] = block;
-    return found;
 }
 
 static enum level first_that_holds(uint64_t amount, uint64_t l1, uint64_t l2, uint64_t l3)
@@ -91,31 +79,91 @@ static enum level first_that_holds(uint64_t amount, uint64_t l1, uint64_t l2, ui
     return amount <= l3 ? LEVEL_L3 : LEVEL_MEMORY;
 }
 
-struct service locality_of_data(struct footprint *footprint, const struct retired *op)
+static struct service by_size(const struct footprint *footprint, uint64_t page_bytes)
 {
-    uint64_t line = op->address / CACHE_LINE_BYTES, page_bytes = memory_page_bytes(op->mapping.page_size);
-    bool recent = was_recent(seen.data_lines, RECENT_LINES, line);
-    bool hot = footprint->visits ? line == footprint->last / CACHE_LINE_BYTES : recent;
-    widen(footprint, op->address);
-
-    struct service service = {LEVEL_MEMORY, op->address % page_bytes < CACHE_LINE_BYTES ? LEVEL_MEMORY : LEVEL_L1};
-    if (hot || op->instruction->base == RSP) {
-        service = (struct service){LEVEL_L1, LEVEL_L1};
-    } else if (footprint->turned_back) {
-        uint64_t span = footprint->high - footprint->low;
-        service.cache = first_that_holds(span, L1_BYTES, L2_BYTES, L3_BYTES);
-        service.tlb = first_that_holds(span / page_bytes, L1_TLB_PAGES, L2_TLB_PAGES, 0);
-    }
-    return after_evictions(service, op->address, page_bytes);
+    uint64_t span = footprint->high - footprint->low;
+    return (struct service){.cache = first_that_holds(span, L1_CACHE_BYTES, L2_CACHE_BYTES, L3_CACHE_BYTES),
+                            .tlb = first_that_holds(span / page_bytes, L1_TLB_PAGES, L2_TLB_PAGES, 0)};
 }
 
-/* Code that was not seen lately is in any of the outer levels. */
-struct service locality_of_code(uint64_t rip)
+static uint32_t line_of(uint64_t physical)
 {
-    struct service service = {LEVEL_L1, LEVEL_L1};
-    if (!was_recent(seen.code_lines, RECENT_LINES, rip / CACHE_LINE_BYTES))
-        service.cache = (enum level)between(LEVEL_L2, LEVEL_MEMORY);
-    if (!was_recent(seen.code_pages, RECENT_PAGES, rip / PAGE_BYTES))
-        service.tlb = one_in(2) ? LEVEL_L2 : LEVEL_MEMORY;
-    return after_evictions(service, rip, PAGE_BYTES);
+    return (uint32_t)(physical / CACHE_LINE_BYTES);
+}
+
+bool locality_saw_store(const struct cpu *cpu, uint64_t physical)
+{
+    return cpu->thread.history.locality.stored_lines[line_of(physical) % RECENT_LINES] == line_of(physical);
+}
+
+/* Enters the line. Returns whether it was seen lately. */
+static bool note_line(struct locality *seen, const struct retired *op)
+{
+    uint32_t line = line_of(op->mapping.physical);
+    bool found = seen->data_lines[line % RECENT_LINES] == line;
+    seen->data_lines[line % RECENT_LINES] = line;
+    if (op->instruction->traits & STORES)
+        seen->stored_lines[line % RECENT_LINES] = line;
+    return found;
+}
+
+/* Enters the page. Returns whether the code keeps coming back to it: all that is known in a long program. */
+static bool note_page(struct locality *seen, uint64_t physical, uint64_t now)
+{
+    uint64_t page = physical / PAGE_BYTES, slot = page % RECENT_PAGES;
+    if (seen->pages[slot].page != page) {
+        seen->pages[slot].page = page;
+        seen->pages[slot].first_at = now;
+    }
+    return now - seen->pages[slot].first_at > SETTLING_INSTRUCTIONS;
+}
+
+struct service locality_of_data(struct cpu *cpu, struct footprint *footprint, const struct retired *op)
+{
+    struct locality *seen = &cpu->thread.history.locality;
+    uint64_t page_bytes = memory_page_bytes(op->mapping.page_size);
+    bool recent = note_line(seen, op), settled = note_page(seen, op->mapping.physical, cpu->now);
+    bool hot =
+        op->instruction->base == RSP || (footprint->visits ? line_of(op->address) == line_of(footprint->last) : recent);
+    widen(footprint, op->address);
+
+    struct service service = {.cache = LEVEL_L1, .tlb = LEVEL_L1};
+    if (!hot && footprint->turned_back) {
+        service = by_size(footprint, page_bytes);
+    } else if (!hot && !settled) {
+        service.cache = LEVEL_MEMORY;
+        service.tlb = op->address % page_bytes < CACHE_LINE_BYTES ? LEVEL_MEMORY : LEVEL_L1;
+    }
+    if (!hot && op->mapping.present) {
+        struct holder holder = holder_of(cpu, op->mapping.physical, op->instruction->traits & STORES);
+        service.writer = holder.writer;
+        service.first_reader = holder.first_reader;
+    }
+    return after_evictions(seen, service, op->address, &op->mapping);
+}
+
+static struct footprint *find_region(struct locality *seen, uint64_t rip)
+{
+    for (struct footprint *region = seen->code; region < seen->code + CODE_REGIONS; region++)
+        if (region->visits && rip - (region->low - CODE_REGION_GAP) <= region->high - region->low + 2 * CODE_REGION_GAP)
+            return region;
+    return NULL;
+}
+
+/* Code near other code that was seen belongs to one program, as large as all of it. New code is in any outer level. */
+struct service locality_of_code(struct cpu *cpu, uint64_t rip)
+{
+    struct locality *seen = &cpu->thread.history.locality;
+    struct footprint *region = find_region(seen, rip);
+    if (!region) {
+        seen->code[seen->regions_seen++ % CODE_REGIONS] = (struct footprint){.low = rip, .high = rip, .visits = 1};
+        return (struct service){.cache = (enum level)between(LEVEL_L2, LEVEL_MEMORY),
+                                .tlb = one_in(2) ? LEVEL_L2 : LEVEL_MEMORY};
+    }
+    widen(region, rip);
+    struct service service = by_size(region, PAGE_BYTES);
+    if (!seen->evictors_seen)
+        return service;
+    struct mapping mapping = memory_translate(cpu, rip);
+    return after_evictions(seen, service, rip, &mapping);
 }

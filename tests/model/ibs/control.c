@@ -3,6 +3,8 @@
 #include "tests/model/ibs/ibs.h"
 #include "tests/model/log.h"
 
+#define STALE_PERIOD_ODDS 16
+
 uint64_t control_period(enum unit_id unit, uint64_t ctl)
 {
     if (unit == UNIT_FETCH)
@@ -26,9 +28,11 @@ uint64_t control_read(const struct cpu *cpu, enum unit_id unit)
     uint64_t ctl = cpu->ibs->regs[layout->ctl];
     if (unit == UNIT_OP && !(cpuid_ibs_caps(cpu) & CAP_COUNT_ACCESS))
         return ctl & ~layout->count;
-    if (!unit_is_counting(cpu, unit) || (unit == UNIT_OP && has_fault(cpu, curcnt_frozen)))
+    if (!unit_is_counting(cpu, unit) ||
+        (unit == UNIT_OP ? has_fault(cpu, curcnt_frozen) : has_fault(cpu, fetch_cnt_frozen)))
         return ctl;
-    uint64_t count = cpu->ibs->units[unit].position / COUNT_SCALE / count_step(unit);
+    const struct unit *state = &cpu->ibs->units[unit];
+    uint64_t count = (state->position - min_u64(state->detour, state->position)) / COUNT_SCALE / count_step(unit);
     return (ctl & ~layout->count) | field_make(count, layout->count);
 }
 
@@ -61,12 +65,35 @@ static void load_counter(struct cpu *cpu, enum unit_id unit, uint64_t ctl, bool 
     } else {
         bool needs_edge = has_erratum(cpu, NEEDS_ENABLE_EDGE) || has_fault(cpu, fetch_needs_enable_edge);
         state->must_wrap = needs_edge && !enable_edge;
-        if (has_erratum(cpu, ERRATUM_719))
+        if (has_erratum(cpu, ERRATUM_719) || has_fault(cpu, fetch_cnt_ignored))
             count = 0;
         if ((ctl & FETCH_RANDOMIZE) && !has_fault(cpu, rand_en_ignored))
             count |= between(0, PERIOD_STEP - 1);
     }
-    state->position = count * COUNT_SCALE;
+    unit_set_count(cpu, unit, count);
+}
+
+static void load_period(struct cpu *cpu, enum unit_id unit, uint64_t ctl, bool enable_edge)
+{
+    struct unit *state = &cpu->ibs->units[unit];
+    uint64_t period = control_period(unit, ctl);
+    bool keeps_last = enable_edge ? has_fault(cpu, period_sometimes_stale) && one_in(STALE_PERIOD_ODDS)
+                                  : has_fault(cpu, period_change_ignored);
+    bool runs = period && (ctl & layouts[unit].enable);
+    if (runs && keeps_last && state->last_period)
+        period = state->last_period;
+    state->period = period;
+    state->last_period = runs ? period : state->last_period;
+}
+
+/* A handler's pause is no stop. */
+static bool refuses_stop(struct cpu *cpu, enum unit_id unit)
+{
+    struct unit *state = &cpu->ibs->units[unit];
+    if (!has_fault(cpu, stop_needs_repeating) || cpu->nmi.blocked || !unit_is_enabled(cpu, unit) || state->refused_stop)
+        return false;
+    state->refused_stop = true;
+    return true;
 }
 
 /* What the register holds after a write: status bits stay, and defects keep some bits from changing. */
@@ -84,7 +111,7 @@ static void note_start_or_stop(struct cpu *cpu, enum unit_id unit, bool was_enab
     if (cpu->nmi.blocked || was_enabled == unit_is_enabled(cpu, unit))
         return;
     if (!was_enabled) {
-        cpu->ibs->units[unit].lingering = false;
+        cpu->ibs->units[unit].lingering = cpu->ibs->units[unit].refused_stop = false;
         history_restart(cpu, control_period(unit, cpu->ibs->regs[layouts[unit].ctl]));
     } else if (has_fault(cpu, nmi_after_stop)) {
         lvt_interrupt(cpu, one_in(2) ? NMI_LATEST : between(0, NMI_LATEST));
@@ -102,7 +129,7 @@ void control_write(struct cpu *cpu, enum unit_id unit, uint64_t value)
     state->written_ctl = value;
 
     bool stops = !(value & layout->enable) || !control_period(unit, value);
-    if (was_enabled && stops && has_fault(cpu, will_not_stop))
+    if (was_enabled && stops && (has_fault(cpu, will_not_stop) || refuses_stop(cpu, unit)))
         value = old & ~layout->valid & ~layout->count;
     if (was_counting && stops && has_fault(cpu, sample_after_stop) && one_in(2))
         state->lingering = true;
@@ -115,7 +142,10 @@ void control_write(struct cpu *cpu, enum unit_id unit, uint64_t value)
 
     uint64_t stored = as_stored(cpu, layout->ctl, value);
     cpu->ibs->regs[layout->ctl] = stored;
+    state->mutated &= (stored & layout->valid) != 0;
+    load_period(cpu, unit, stored, (stored & ~old & layout->enable) != 0);
     load_counter(cpu, unit, stored, !(old & layout->enable));
+    neighbours_see_write(cpu, unit);
     note_start_or_stop(cpu, unit, was_enabled);
 }
 
@@ -124,8 +154,10 @@ void control_write_ctl2(struct cpu *cpu, enum unit_id unit, uint64_t value)
     const struct unit_layout *layout = &layouts[unit];
     bool was_enabled = unit_is_enabled(cpu, unit);
     cpu->ibs->units[unit].written_ctl2 = value;
+    if ((value & CTL2_DISABLE) && refuses_stop(cpu, unit))
+        return;
     cpu->ibs->regs[layout->ctl2] = as_stored(cpu, layout->ctl2, value);
     if (!was_enabled && has_fault(cpu, dis_restarts_count))
-        cpu->ibs->units[unit].position = 0;
+        unit_set_count(cpu, unit, 0);
     note_start_or_stop(cpu, unit, was_enabled);
 }

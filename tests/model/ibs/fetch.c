@@ -1,56 +1,106 @@
-/* A fetch sample. Most fetches deliver the tagged instruction; a few are aborted, or killed before translation. */
+/* A fetch sample. Most fetches deliver their block; a few are aborted, or killed before translation. */
 #include "tests/model/config/config.h"
 #include "tests/model/ibs/ibs.h"
 
-#define FETCH_BLOCK_BYTES UINT64_C(32)
-#define ABORTED_ODDS      16
-#define KILLED_ODDS       32
-#define ZERO_ADDRESS_ODDS 8
-#define LEAST_HIT_CYCLES  4
-#define MOST_HIT_CYCLES   12
+#define OLD_BLOCK_BYTES    UINT64_C(32)
+#define KILLED_ODDS        3 /* of the fetches that are aborted */
+#define ZERO_ADDRESS_ODDS  8
+#define OP_CACHE_MISS_ODDS 16
+#define LEAST_HIT_CYCLES   4
+#define MOST_HIT_CYCLES    12
+
+#define COALESCED_BYTES (4 * PAGE_BYTES)
 
 #define MISS_BITS                                                                                                      \
     (FETCH_IC_MISS | FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS | FETCH_L2_MISS | FETCH_OC_MISS | FETCH_L3_MISS)
 
-static uint64_t describe_misses(const struct cpu *cpu, struct service code)
+static uint64_t describe_misses(const struct cpu *cpu, struct service code, bool op_cache_hit)
 {
-    uint64_t bits = (code.tlb > LEVEL_L1 ? FETCH_L1_TLB_MISS : 0) | (code.tlb > LEVEL_L2 ? FETCH_L2_TLB_MISS : 0);
-    if (code.cache > LEVEL_L1)
-        bits |= FETCH_IC_MISS | FETCH_OC_MISS;
-    if (code.cache > LEVEL_L2 && !(config.profile->traits & NO_ZEN_FIELDS))
-        bits |= FETCH_L2_MISS;
-    if (code.cache > LEVEL_L3)
-        bits |= FETCH_L3_MISS;
-    return cpuid_ibs_caps(cpu) & CAP_ZEN4 ? bits : bits & ~(FETCH_OC_MISS | FETCH_L3_MISS);
+    uint64_t bits = bits_if(code.tlb > LEVEL_L1, FETCH_L1_TLB_MISS) | bits_if(code.tlb > LEVEL_L2, FETCH_L2_TLB_MISS) |
+                    bits_if(code.cache > LEVEL_L1, FETCH_IC_MISS) |
+                    bits_if(code.cache > LEVEL_L2 && !(config.profile->traits & NO_ZEN_FIELDS), FETCH_L2_MISS);
+    if (cpuid_ibs_caps(cpu) & CAP_ZEN4)
+        bits |= bits_if(!op_cache_hit, FETCH_OC_MISS) | bits_if(code.cache > LEVEL_L3, FETCH_L3_MISS);
+    return bits;
 }
 
-static uint64_t describe_translated(const struct cpu *cpu, struct sample *sample, uint64_t address)
+/* Four 4K pages that are aligned and contiguous may share one TLB entry. */
+static bool is_coalesced(const struct cpu *cpu, uint64_t address, uint64_t physical)
 {
-    struct mapping mapping = memory_translate(cpu, address);
-    struct service code = sample->op->code;
-    uint64_t refill = invent_refill_cycles(code.tlb);
-    sample->l3_miss = code.cache == LEVEL_MEMORY;
-    sample->latency = code.cache == LEVEL_L1 ? between(LEAST_HIT_CYCLES, MOST_HIT_CYCLES) + refill
-                                             : invent_miss_cycles(cpu, code.cache, LOCAL);
-    sample->regs[FETCH_PHYSICAL] = physical_as_reported(cpu, mapping.physical);
-    sample->regs[FETCH_EXTENDED] = refill;
-    return FETCH_PHYSICAL_VALID | field_make(mapping.page_size, FETCH_PAGE_SIZE) | describe_misses(cpu, code) |
-           latency_field(cpu, sample->latency, FETCH_LATENCY) | (one_in(ABORTED_ODDS) ? 0 : FETCH_COMPLETE);
+    uint64_t first = address & ~(COALESCED_BYTES - 1);
+    if ((address ^ physical) % COALESCED_BYTES || !holds_at(first, config.design.coalesced_percent))
+        return false;
+    for (uint64_t page = first; page - first < COALESCED_BYTES; page += PAGE_BYTES) {
+        struct mapping mapping = memory_translate(cpu, page);
+        if (!mapping.present || mapping.physical - page != physical - address)
+            return false;
+    }
+    return true;
 }
 
-static uint64_t describe_killed(struct sample *sample)
+static uint64_t describe_page_size(const struct cpu *cpu, uint64_t address, const struct mapping *mapping)
+{
+    uint64_t size = mapping->page_size;
+    if (size == PAGE_4K && is_coalesced(cpu, address, mapping->physical))
+        size = FETCH_PAGE_COALESCED;
+    else if (size != PAGE_4K && has_fault(cpu, fetch_pages_smashed))
+        size--;
+    return field_make(size, FETCH_PAGE_SIZE);
+}
+
+/* Without PhyAddrValid, Zen 6 leaves junk in the status too. */
+static uint64_t describe_untranslated(struct sample *sample, uint64_t status)
 {
     sample->address_known = false;
+    leave_junk_in(sample, FETCH_PHYSICAL, PHYSICAL_ADDRESS);
     if (!(config.profile->traits & JUNK_IN_KILLED_FETCH))
-        return field_make(LEAST_HIT_CYCLES, FETCH_LATENCY);
-    sample->regs[FETCH_EXTENDED] = (uint16_t)random_bits();
+        return status;
+    sample->regs[FETCH_EXTENDED] = random_bits() & EXTENDED_REFILL_LATENCY;
     return random_bits() & (FETCH_LATENCY | FETCH_PAGE_SIZE | MISS_BITS);
+}
+
+static uint64_t describe_service(const struct cpu *cpu, struct sample *sample, uint64_t address,
+                                 const struct mapping *mapping)
+{
+    struct service code = sample->op.code;
+    bool hits = code.cache == LEVEL_L1 && code.tlb == LEVEL_L1;
+    bool op_cache_hit = code.cache == LEVEL_L1 && !one_in(OP_CACHE_MISS_ODDS);
+    uint64_t refill = invent_refill_cycles(code.tlb);
+    sample->l3_miss = code.cache == LEVEL_MEMORY;
+    if (!(hits && op_cache_hit && percent_of_times(config.design.instant_percent)))
+        sample->latency = refill + (code.cache == LEVEL_L1 ? between(LEAST_HIT_CYCLES, MOST_HIT_CYCLES)
+                                                           : invent_miss_cycles(cpu, code.cache, LOCAL));
+    sample->regs[FETCH_EXTENDED] = refill;
+    uint64_t status = describe_misses(cpu, code, op_cache_hit) | latency_field(cpu, sample->latency, FETCH_LATENCY);
+    if (hits && op_cache_hit && percent_of_times(config.design.untranslated_percent))
+        return describe_untranslated(sample, status);
+    if (has_fault(cpu, guest_without_physical)) {
+        sample->regs[FETCH_PHYSICAL] = 0;
+        return status;
+    }
+    sample->regs[FETCH_PHYSICAL] = physical_as_reported(cpu, mapping->physical);
+    return status | FETCH_PHYSICAL_VALID | describe_page_size(cpu, address, mapping);
+}
+
+/* The front end runs ahead: past a taken branch that it mispredicted, and into the next block before an abort. */
+static uint64_t address_fetched(const struct cpu *cpu, const struct retired *op, bool aborted)
+{
+    uint64_t block = config.design.block_bytes, address = op->fetch_address;
+    if (block && op->taken && (aborted || (op->mispredicted && config.design.wrong_path_ops)) && one_in(2))
+        address = (op->rip | (block - 1)) + 1;
+    return address & ~(has_fault(cpu, fetch_address_is_block) ? OLD_BLOCK_BYTES - 1 : 0);
 }
 
 void fetch_describe(const struct cpu *cpu, struct sample *sample)
 {
-    uint64_t address = sample->op->rip & ~(has_fault(cpu, fetch_address_is_block) ? FETCH_BLOCK_BYTES - 1 : 0);
-    uint64_t status = one_in(KILLED_ODDS) ? describe_killed(sample) : describe_translated(cpu, sample, address);
+    bool aborted = percent_of_times(config.design.abort_percent);
+    uint64_t address = address_fetched(cpu, &sample->op, aborted), status;
+    struct mapping mapping =
+        sample->in_smm ? (struct mapping){.present = true, .physical = address} : memory_translate(cpu, address);
+    if (!mapping.present || (aborted && one_in(KILLED_ODDS)))
+        status = describe_untranslated(sample, field_make(LEAST_HIT_CYCLES, FETCH_LATENCY));
+    else
+        status = describe_service(cpu, sample, address, &mapping) | bits_if(!aborted, FETCH_COMPLETE);
     sample->regs[FETCH_CTL] = (sample->regs[FETCH_CTL] & ~FETCH_STATUS) | status;
     sample->regs[FETCH_LINEAR] = has_fault(cpu, fetch_address_zero) && one_in(ZERO_ADDRESS_ODDS) ? 0 : address;
 }

@@ -1,8 +1,9 @@
-/* The hardware filters, and the five ways in which each can be defective. */
+/* The hardware filters, and the six ways in which each can be defective. */
 #include "tests/model/config/config.h"
 #include "tests/model/ibs/ibs.h"
 
 #define GOOD_SAMPLE_ODDS 4
+#define LEAK_ODDS        100
 
 /* In the order of FILTER_DEFECTS in faults/defects.def. */
 enum flaw {
@@ -10,7 +11,8 @@ enum flaw {
     INVERTED,
     STALLS,
     STICKY,
-    INTERRUPTS
+    INTERRUPTS,
+    LEAKS
 };
 
 struct filter {
@@ -56,7 +58,7 @@ static bool in_wanted_half(const struct cpu *cpu, const struct sample *sample, u
     const struct unit_layout *layout = &layouts[sample->unit];
     if (sample->unit == UNIT_OP && !sample->address_known && has_fault(cpu, bit63_passes_invalid_rip))
         return true;
-    return !(ctl2 & (sample->op->rip & ADDRESS_HIGH_HALF ? layout->drop_high : layout->drop_low));
+    return !(ctl2 & (sample->op.rip & ADDRESS_HIGH_HALF ? layout->drop_high : layout->drop_low));
 }
 
 static const struct filter filters[] = {
@@ -84,13 +86,16 @@ static enum ruling apply(struct cpu *cpu, const struct filter *filter, const str
 {
     struct unit *state = &cpu->ibs->units[filter->unit];
     uint64_t ctl = cpu->ibs->regs[layouts[filter->unit].ctl], ctl2 = cpu->ibs->regs[layouts[filter->unit].ctl2];
+    ctl |= sibling_filters(cpu, layouts[filter->unit].ctl) & filter->ctl_bits;
+    ctl2 |= sibling_filters(cpu, layouts[filter->unit].ctl2);
     if (has_flaw(cpu, filter, STICKY)) {
         ctl = state->sticky_ctl = ctl & filter->ctl_bits ? ctl : state->sticky_ctl;
         ctl2 = state->sticky_ctl2 = ctl2 & filter->ctl2_bits ? ctl2 : state->sticky_ctl2;
     }
     if (!((ctl & filter->ctl_bits) || (ctl2 & filter->ctl2_bits)) || has_flaw(cpu, filter, IGNORED))
         return OFF;
-    if (filter->passes(cpu, sample, ctl, ctl2) != has_flaw(cpu, filter, INVERTED))
+    if (filter->passes(cpu, sample, ctl, ctl2) != has_flaw(cpu, filter, INVERTED) ||
+        (has_flaw(cpu, filter, LEAKS) && one_in(LEAK_ODDS)))
         return PASSED;
     state->stalled |= has_flaw(cpu, filter, STALLS);
     if (has_flaw(cpu, filter, INTERRUPTS))

@@ -1,6 +1,10 @@
-/* The two IBS units. A tag goes from the counter (unit.c) to a sample (op.c, fetch.c), past filter.c and spoil.c. */
+/*
+ * The two IBS units. A tag goes from the counter (unit.c) through tag.c to a sample (op.c, fetch.c), and
+ * past filter.c and spoil.c to the registers.
+ */
 #pragma once
 
+#include "tests/model/config/config.h"
 #include "tests/model/core/history.h"
 
 /* Where the two units keep the things that both have. */
@@ -16,7 +20,10 @@ extern const struct unit_layout layouts[UNIT_COUNT];
 
 struct sample {
     enum unit_id unit;
-    const struct retired *op;
+    struct retired op; /* of a fused pair, both instructions as one */
+    struct instruction instruction;
+    struct op part; /* which of its ops was tagged */
+    bool fused, microcoded, in_smm;
     uint64_t regs[IBS_REG_COUNT]; /* they begin as the last sample left them */
 
     /* What the filters judge. */
@@ -27,6 +34,10 @@ struct sample {
 /* msr.c */
 
 void ibs_reset(struct cpu *cpu);
+enum unit_id unit_of(enum ibs_register reg);
+
+/* The bits that a register has on this CPU. */
+uint64_t register_bits(const struct cpu *cpu, enum ibs_register reg);
 
 /* Returns false for #GP. */
 bool ibs_access_msr(struct cpu *cpu, enum ibs_register reg, bool write, uint64_t *value);
@@ -44,15 +55,50 @@ bool unit_is_enabled(const struct cpu *cpu, enum unit_id unit);
 bool unit_is_counting(const struct cpu *cpu, enum unit_id unit);
 void units_count(struct cpu *cpu, uint64_t instructions);
 
-/* Instructions until the unit tags one: 0 for the next, or NEVER. */
+/* Instructions until the unit wants to see one: 0 for the next, or NEVER. */
 uint64_t unit_distance(const struct cpu *cpu, enum unit_id unit);
+
+void unit_set_count(struct cpu *cpu, enum unit_id unit, uint64_t count);
+
+/* After a tag the counter starts again. Or the tag is put off by a few instructions. */
+void unit_restart(struct cpu *cpu, enum unit_id unit);
+void unit_put_off(struct cpu *cpu, enum unit_id unit);
+
+/* Whether a HLT matters to the units, and that one has begun. */
+bool units_watch_halt(const struct cpu *cpu);
+void units_note_halt(struct cpu *cpu);
+
+/* tag.c */
+
+/* The instruction that the unit wanted to see has retired, and has been counted. The unit may tag it. */
 void unit_complete_tag(struct cpu *cpu, enum unit_id unit, const struct retired *op);
 
-/* op.c, op_memory.c and fetch.c fill in what a healthy unit would. */
+/* op.c, op_memory.c, source.c and fetch.c fill in what a healthy unit would. */
 
 void op_describe(const struct cpu *cpu, struct sample *sample);
 void op_describe_memory(const struct cpu *cpu, struct sample *sample);
 void fetch_describe(const struct cpu *cpu, struct sample *sample);
+
+/* Who served an access. Another CCX's cache is as far off as memory, and has its level. */
+struct source {
+    enum level level;
+    enum distance distance;
+    bool is_cache;
+    uint64_t extra_cycles, data2;
+};
+
+struct source source_of(const struct cpu *cpu, const struct retired *op);
+
+/* Of an access that no other core's cache can serve. */
+struct source source_in_memory(const struct cpu *cpu, const struct retired *op, enum level level);
+
+/* OP_DATA2, as the defects of sources leave it. */
+uint64_t source_spoil(const struct cpu *cpu, uint64_t data2);
+
+/* smi.c */
+
+/* Now and then the tag falls within an SMI, and the sample becomes one of that. */
+void smi_take_tag(const struct cpu *cpu, struct sample *sample);
 
 /* invented.c: the figures that a document does not give */
 
@@ -63,6 +109,9 @@ uint64_t invent_refill_cycles(enum level tlb);
 uint64_t latency_field(const struct cpu *cpu, uint64_t cycles, uint64_t field);
 uint64_t physical_as_reported(const struct cpu *cpu, uint64_t physical);
 
+/* Bits that do not apply to the sample: they keep what they held, or turn to junk. */
+void leave_junk_in(struct sample *sample, enum ibs_register reg, uint64_t bits);
+
 /* For `vary`: any memory op at all, whatever ran. */
 void invent_memory_op(const struct cpu *cpu, struct sample *sample);
 
@@ -71,7 +120,32 @@ void invent_memory_op(const struct cpu *cpu, struct sample *sample);
 /* A defect may also stall the unit, or interrupt. */
 bool filter_keeps(struct cpu *cpu, const struct sample *sample);
 
-/* errata.c and spoil.c */
+/* errata.c */
 
+/* For the errata that come now and then. */
+bool erratum_strikes(const struct cpu *cpu, enum profile_trait erratum);
 void errata_apply(const struct cpu *cpu, struct sample *sample);
+
+/* spoil.c, spoil_some.c and situation.c */
+
 void spoil_sample(struct cpu *cpu, struct sample *sample);
+void spoil_some(const struct cpu *cpu, struct sample *sample);
+
+/* A bit for each `enum condition` that the sample meets. */
+uint64_t situation_of(const struct cpu *cpu, const struct sample *sample);
+
+/* mutant.c */
+
+/* A record is held: decides whether the mutant shows in it. */
+void mutant_strike(struct cpu *cpu, enum unit_id unit);
+uint64_t mutant_read(const struct cpu *cpu, enum ibs_register reg, uint64_t value);
+void make_odd(const struct cpu *cpu, struct sample *sample);
+
+/* neighbours.c */
+
+bool neighbours_swallow_nmi(const struct cpu *cpu);
+bool neighbours_stall_unit(const struct cpu *cpu);
+void neighbours_cross_records(const struct cpu *cpu, struct sample *sample);
+void neighbours_see_write(struct cpu *cpu, enum unit_id unit);
+uint64_t sibling_period(const struct cpu *cpu, enum unit_id unit, uint64_t own);
+uint64_t sibling_filters(const struct cpu *cpu, enum ibs_register reg);

@@ -14,7 +14,8 @@ static const unsigned travel_cycles[] = {[LOCAL] = 0, [OTHER_NODE] = 80, [OTHER_
 #define TAIL_ODDS        6
 #define TAIL_CYCLES      2400
 #define ON_A_STEP_ODDS   8
-#define OVERFLOW_ODDS    32
+#define OVERFLOW_ODDS    100000
+#define MANY_OVERFLOWS   500 /* the odds under the two questions about them */
 #define SLOW_CORE_FACTOR 8
 #define FIELD_MAX        UINT16_MAX
 
@@ -26,7 +27,7 @@ uint64_t invent_miss_cycles(const struct cpu *cpu, enum level level, enum distan
     cycles += travel_cycles[distance] + (one_in(TAIL_ODDS) ? between(0, TAIL_CYCLES) : 0);
     if (one_in(ON_A_STEP_ODDS)) /* exactly at a filter's threshold */
         cycles -= cycles % LATENCY_STEP;
-    if ((has_fault(cpu, latency_saturates) || has_fault(cpu, latency_wraps)) && one_in(OVERFLOW_ODDS))
+    if (one_in(has_fault(cpu, latency_saturates) || has_fault(cpu, latency_wraps) ? MANY_OVERFLOWS : OVERFLOW_ODDS))
         cycles += FIELD_MAX;
     return has_local_fault(cpu, one_cpu_slow_memory) ? cycles * SLOW_CORE_FACTOR : cycles;
 }
@@ -48,6 +49,12 @@ uint64_t physical_as_reported(const struct cpu *cpu, uint64_t physical)
     return physical | (has_fault(cpu, physical_has_encryption_bit) ? BIT(ENCRYPTION_BIT) : 0);
 }
 
+void leave_junk_in(struct sample *sample, enum ibs_register reg, uint64_t bits)
+{
+    if (percent_of_times(config.design.junk_percent))
+        sample->regs[reg] ^= random_bits() & bits;
+}
+
 void invent_memory_op(const struct cpu *cpu, struct sample *sample)
 {
     /* Two draws make a bit likely or unlikely, so that most ops get past L2, where the source matters. */
@@ -58,7 +65,7 @@ void invent_memory_op(const struct cpu *cpu, struct sample *sample)
         data2 |= field_make(1, DATA2_SOURCE_HIGH);
     sample->regs[OP_DATA2] = random_bits() & data2;
     sample->regs[OP_DATA3] = data3;
-    sample->regs[DC_LINEAR] = sample->op->address;
-    sample->regs[DC_PHYSICAL] = sample->op->mapping.physical;
+    sample->regs[DC_LINEAR] = sample->op.address;
+    sample->regs[DC_PHYSICAL] = sample->op.mapping.physical;
     sample->l3_miss = data3 & DATA3_L2_MISS;
 }

@@ -2,6 +2,7 @@
 #include "tests/model/config/config.h"
 #include "tests/model/hv/hv.h"
 #include "tests/model/ibs/ibs.h"
+#include "tests/model/ibs/pmc.h"
 #include "tests/model/log.h"
 
 /* A register exists if the CPU has any of these. */
@@ -47,20 +48,91 @@ static const struct {
     {FETCH_CTL2, CAP_BIT63, FETCH_CTL2_DROP_LOW | FETCH_CTL2_DROP_HIGH},
 };
 
-static void leave_junk(struct ibs *ibs, enum unit_id unit)
+enum unit_id unit_of(enum ibs_register reg)
 {
-    for (unsigned reg = 0; reg < IBS_REG_COUNT; reg++)
+    return reg < OP_CTL || reg == FETCH_EXTENDED || reg == FETCH_CTL2 ? UNIT_FETCH : UNIT_OP;
+}
+
+/* The bits that a data register has on some part or other. */
+static uint64_t bits_ever_defined(const struct cpu *cpu, enum ibs_register reg)
+{
+    switch (reg) {
+    case OP_DATA:
+        return (DATA_FIRST_RESERVED - 1) | bits_if(has_fault(cpu, reserved_bits_in_use), DATA_FIRST_RESERVED);
+    case OP_DATA2:
+        return DATA2_SOURCE | DATA2_REMOTE_NODE | DATA2_OWNED | DATA2_SOURCE_HIGH | DATA2_STREAMING |
+               DATA2_REMOTE_SOCKET;
+    case FETCH_PHYSICAL:
+    case DC_PHYSICAL:
+        return PHYSICAL_ADDRESS;
+    case FETCH_EXTENDED:
+        return EXTENDED_REFILL_LATENCY;
+    case OP_DATA4:
+        return DATA4_RESYNC;
+    default:
+        return UINT64_MAX;
+    }
+}
+
+/* Those of them that this part lacks. */
+static uint64_t bits_lacking(enum ibs_register reg, uint32_t caps)
+{
+    unsigned traits = config.profile->traits;
+    switch (reg) {
+    case OP_DATA:
+        return bits_if(config.profile->zen, DATA_OLD_FIELDS) | bits_if(!(caps & CAP_RIP_INVALID), DATA_RIP_INVALID) |
+               bits_if(!(caps & CAP_FUSED_BRANCH), DATA_FUSED) | bits_if(traits & NO_ZEN_FIELDS, DATA_MICROCODE);
+    case OP_DATA2:
+        return bits_if(traits & NO_REMOTE_NODE, DATA2_REMOTE_NODE | DATA2_OWNED) |
+               bits_if(!(caps & CAP_ZEN4), DATA2_SOURCE_HIGH) |
+               bits_if(!(caps & CAP_STREAMING), DATA2_STREAMING | DATA2_REMOTE_SOCKET);
+    case OP_DATA3:
+        return bits_if(config.profile->zen, DATA3_OLD_FIELDS) | bits_if(traits & NO_LATE_FIELDS, DATA3_LATE_FIELDS) |
+               bits_if(caps & CAP_PAGE_SIZE, DATA3_L2_TLB_HIT_2M | DATA3_L2_TLB_HIT_1G);
+    case FETCH_PHYSICAL:
+    case DC_PHYSICAL:
+        return bits_if(!(caps & CAP_ZEN4), ~OLD_PHYSICAL_ADDRESS);
+    default:
+        return 0;
+    }
+}
+
+static bool is_control(enum ibs_register reg)
+{
+    return reg == layouts[unit_of(reg)].ctl || reg == layouts[unit_of(reg)].ctl2;
+}
+
+uint64_t register_bits(const struct cpu *cpu, enum ibs_register reg)
+{
+    uint32_t caps = cpuid_ibs_caps(cpu);
+    if (!(caps & needs[reg]))
+        return 0;
+    if (!is_control(reg))
+        return bits_ever_defined(cpu, reg) & ~bits_lacking(reg, caps);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(grants); i++)
+        if (grants[i].reg == reg && (caps & grants[i].caps) == grants[i].caps)
+            bits |= grants[i].bits;
+    return bits;
+}
+
+static void start_with_junk(struct cpu *cpu, enum unit_id unit)
+{
+    for (enum ibs_register reg = 0; reg < IBS_REG_COUNT; reg++)
         if (layouts[unit].data_registers & BIT(reg))
-            ibs->regs[reg] = random_bits();
+            cpu->own_ibs.regs[reg] = random_bits() & register_bits(cpu, reg);
 }
 
 void ibs_reset(struct cpu *cpu)
 {
     cpu->own_ibs = (struct ibs){0};
     cpu->ibs = has_fault(cpu, registers_shared) ? &cpus[0].own_ibs : &cpu->own_ibs;
+    cpu->thread.sibling = NULL;
+    history_restart(cpu, 0);
+    pmc_reset(cpu);
     for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++) {
         if (has_fault(cpu, junk_at_reset) || has_fault(cpu, val_set_at_start))
-            leave_junk(&cpu->own_ibs, unit);
+            start_with_junk(cpu, unit);
         if (has_fault(cpu, val_set_at_start))
             cpu->own_ibs.regs[layouts[unit].ctl] = layouts[unit].valid;
     }
@@ -68,47 +140,34 @@ void ibs_reset(struct cpu *cpu)
         hv_intercept_msr(IBS_MSR_BASE + reg, true);
 }
 
-static uint64_t granted_bits(const struct cpu *cpu, enum ibs_register reg)
+static void write_data(struct cpu *cpu, enum ibs_register reg, uint64_t value)
 {
-    uint64_t bits = 0;
-    uint32_t caps = cpuid_ibs_caps(cpu);
-    for (size_t i = 0; i < COUNT_OF(grants); i++)
-        if (grants[i].reg == reg && (caps & grants[i].caps) == grants[i].caps)
-            bits |= grants[i].bits;
-    return bits;
-}
-
-static enum unit_id unit_of(enum ibs_register reg)
-{
-    return reg < OP_CTL || reg == FETCH_EXTENDED || reg == FETCH_CTL2 ? UNIT_FETCH : UNIT_OP;
-}
-
-static bool write_control(struct cpu *cpu, enum ibs_register reg, uint64_t value)
-{
-    uint64_t granted = granted_bits(cpu, reg);
-    if (value & ~granted) {
-        log_misuse(cpu, "bits %lx of MSR %x are reserved on this CPU", value & ~granted, IBS_MSR_BASE + reg);
-        if (has_fault(cpu, reserved_bits_raise_gp))
-            return false;
-    }
     enum unit_id unit = unit_of(reg);
-    (reg == layouts[unit].ctl ? control_write : control_write_ctl2)(cpu, unit, value & granted);
-    return true;
+    bool is_address = reg == layouts[unit].address || reg == FETCH_PHYSICAL;
+    if (reg == FETCH_EXTENDED || (is_address && has_fault(cpu, addresses_read_only)))
+        return;
+    uint64_t kept = fault_bits(cpu, DROPS_WRITES, reg);
+    cpu->ibs->regs[reg] = (cpu->ibs->regs[reg] & kept) | (value & ~kept);
+    cpu->ibs->units[unit].mutated &= reg != config.mutant.reg;
 }
 
 static bool write_register(struct cpu *cpu, enum ibs_register reg, uint64_t value)
 {
-    const struct unit_layout *layout = &layouts[unit_of(reg)];
     log_write(cpu, "msr", IBS_MSR_BASE + reg, value);
-    if (reg == layout->ctl || reg == layout->ctl2)
-        return write_control(cpu, reg, value);
     if (reg == IBS_CTL) {
         log_misuse(cpu, "IBS_CTL is read-only");
         return false;
     }
-    bool is_address = reg == layout->address || reg == FETCH_PHYSICAL;
-    if (reg != FETCH_EXTENDED && !(is_address && has_fault(cpu, addresses_read_only)))
-        cpu->ibs->regs[reg] = value;
+    uint64_t bits = register_bits(cpu, reg), reserved = value & ~(is_control(reg) ? bits : bits_ever_defined(cpu, reg));
+    if (reserved && !config.reserved_writes)
+        log_misuse(cpu, "bits %lx of MSR %x are reserved on this CPU", reserved, IBS_MSR_BASE + reg);
+    if (reserved && has_fault(cpu, reserved_bits_raise_gp))
+        return false;
+    cpu->ibs->reserved[reg] = bits_if(has_fault(cpu, reserved_bits_keep_writes), reserved);
+    if (is_control(reg))
+        (reg == layouts[unit_of(reg)].ctl ? control_write : control_write_ctl2)(cpu, unit_of(reg), value & bits);
+    else
+        write_data(cpu, reg, value & bits);
     return true;
 }
 
@@ -137,6 +196,6 @@ bool ibs_access_msr(struct cpu *cpu, enum ibs_register reg, bool write, uint64_t
         return false;
     if (write)
         return write_register(cpu, reg, *value);
-    *value = read_register(cpu, reg);
+    *value = mutant_read(cpu, reg, read_register(cpu, reg)) | cpu->ibs->reserved[reg];
     return true;
 }

@@ -71,7 +71,12 @@ enum ibs_register {
 #define FETCH_L3_MISS_ONLY   BIT(59)
 #define FETCH_OC_MISS        BIT(60)
 #define FETCH_L3_MISS        BIT(61)
+#define FETCH_PAGE_COALESCED 3 /* in FETCH_PAGE_SIZE */
 #define FETCH_STATUS         (FETCH_LATENCY | BITS(56, 50) | FETCH_L2_MISS | FETCH_OC_MISS | FETCH_L3_MISS)
+
+/* FETCH_EXTENDED and OP_DATA4 */
+#define EXTENDED_REFILL_LATENCY BITS(15, 0)
+#define DATA4_RESYNC            BIT(0)
 
 /* OP_CTL */
 #define OP_MAX_COUNT      BITS(15, 0)
@@ -89,6 +94,7 @@ enum ibs_register {
 /* OP_DATA */
 #define DATA_COMPLETE_TO_RETIRE BITS(15, 0)
 #define DATA_TAG_TO_RETIRE      BITS(31, 16)
+#define DATA_OLD_FIELDS         BITS(33, 32) /* before Zen */
 #define DATA_RETURN             BIT(34)
 #define DATA_TAKEN              BIT(35)
 #define DATA_MISPREDICTED       BIT(36)
@@ -111,7 +117,11 @@ enum data_source {
     SOURCE_L3,
     SOURCE_NODE_CACHE,
     SOURCE_DRAM,
-    SOURCE_DEVICE = 7
+    SOURCE_OLD_FAR_CACHE, /* before Zen 4 */
+    SOURCE_FAR_CACHE,
+    SOURCE_LONG_LATENCY,
+    SOURCE_DEVICE,
+    SOURCE_EXTENSION
 };
 
 /* OP_DATA3 */
@@ -123,6 +133,7 @@ enum data_source {
 #define DATA3_L2_TLB_HIT_2M  BIT(6)
 #define DATA3_MISS           BIT(7)
 #define DATA3_MISALIGNED     BIT(8)
+#define DATA3_OLD_FIELDS     BITS(12, 9) /* before Zen */
 #define DATA3_WC             BIT(13)
 #define DATA3_UC             BIT(14)
 #define DATA3_LOCKED         BIT(15)
@@ -147,4 +158,6 @@ enum data_source {
 #define FETCH_CTL2_DROP_HIGH   BIT(5)
 #define FETCH_CTL2_DROP_LOW    BIT(6)
 
-#define ADDRESS_HIGH_HALF BIT(63)
+#define ADDRESS_HIGH_HALF    BIT(63)
+#define PHYSICAL_ADDRESS     BITS(51, 0)
+#define OLD_PHYSICAL_ADDRESS BITS(47, 0) /* before Zen 4 */

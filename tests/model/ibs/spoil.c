@@ -46,7 +46,7 @@ static bool loses_strmst(const struct cpu *cpu, const struct instruction *instru
 static void spoil_streaming(const struct cpu *cpu, struct sample *sample)
 {
     uint64_t *regs = sample->regs;
-    if (loses_strmst(cpu, sample->op->instruction) || has_local_fault(cpu, one_cpu_no_strmst))
+    if (loses_strmst(cpu, &sample->instruction) || has_local_fault(cpu, one_cpu_no_strmst))
         regs[OP_DATA2] &= ~DATA2_STREAMING;
     if ((has_fault(cpu, strmst_on_loads) && (regs[OP_DATA3] & DATA3_LOAD)) ||
         (has_fault(cpu, strmst_on_plain_stores) && (regs[OP_DATA3] & DATA3_STORE)))
@@ -66,33 +66,28 @@ static void spoil_memory(const struct cpu *cpu, uint64_t *regs)
 {
     if (has_fault(cpu, physical_is_linear))
         regs[DC_PHYSICAL] = regs[DC_LINEAR];
-    if (has_fault(cpu, update_shows_no_store) && (regs[OP_DATA3] & DATA3_LOAD))
-        regs[OP_DATA3] &= ~DATA3_STORE;
     if (has_fault(cpu, width_doubled) && (regs[OP_DATA3] & DATA3_LINEAR_VALID))
         regs[OP_DATA3] += field_make(1, DATA3_WIDTH);
     if (has_fault(cpu, miss_latency_constant))
         set_field(&regs[OP_DATA3], DATA3_MISS_LATENCY, CONSTANT_LATENCY);
-    uint64_t source = regs[OP_DATA2] & DATA2_SOURCE;
-    if (has_fault(cpu, dram_shown_as_cache) && source == SOURCE_DRAM)
-        set_field(&regs[OP_DATA2], DATA2_SOURCE, SOURCE_NODE_CACHE);
-    if ((has_fault(cpu, device_shown_as_dram) && source == SOURCE_DEVICE) ||
-        (has_fault(cpu, cache_shown_as_dram) && source != SOURCE_DEVICE))
-        set_field(&regs[OP_DATA2], DATA2_SOURCE, SOURCE_DRAM);
+    regs[OP_DATA2] = source_spoil(cpu, regs[OP_DATA2]);
     if (has_local_fault(cpu, one_cpu_wrong_address) || (has_fault(cpu, address_rarely_wrong) && one_in(RARE_ODDS)))
         regs[DC_LINEAR] ^= RARE_ADDRESS_BIT;
 }
 
 static void spoil_op(struct cpu *cpu, struct sample *sample)
 {
-    const struct retired *op = sample->op;
+    const struct retired *op = &sample->op;
     uint64_t *regs = sample->regs;
     spoil_streaming(cpu, sample);
     spoil_memory(cpu, regs);
+    if (has_fault(cpu, update_shows_no_store) && (op->instruction->traits & LOADS) && sample->part.stores)
+        regs[OP_DATA3] = (regs[OP_DATA3] & ~DATA3_STORE) | DATA3_LOAD;
     if (has_fault(cpu, rip_late))
         regs[OP_RIP] = op->next_rip;
     if (has_fault(cpu, rip_off_by_one) || (has_fault(cpu, rip_rarely_wrong) && one_in(RARE_ODDS)))
         regs[OP_RIP]++;
-    if (has_fault(cpu, wrong_path_sampled) && op->taken && one_in(2)) {
+    if (has_fault(cpu, wrong_path_sampled) && sample->part.branches && op->taken && one_in(2)) {
         regs[OP_RIP] = op->rip + op->instruction->length;
         regs[OP_DATA] &= ~DATA_BRANCH;
     }
@@ -111,6 +106,13 @@ static void spoil_op(struct cpu *cpu, struct sample *sample)
 
 void spoil_sample(struct cpu *cpu, struct sample *sample)
 {
+    if (one_in(config.design.odd_odds))
+        make_odd(cpu, sample);
+    if (!config.has_faults)
+        return;
+    spoil_some(cpu, sample);
+    neighbours_cross_records(cpu, sample);
+
     uint64_t registers = layouts[sample->unit].data_registers;
     if (sample->unit == UNIT_OP) {
         spoil_op(cpu, sample);

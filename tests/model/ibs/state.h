@@ -1,7 +1,10 @@
 /* What the IBS units, and the core that they watch, keep for one hardware thread. */
 #pragma once
 
+#include "tests/model/core/history_state.h"
 #include "tests/model/ibs/registers.h"
+
+#define CORE_COUNTERS 6
 
 enum unit_id {
     UNIT_FETCH,
@@ -11,22 +14,34 @@ enum unit_id {
 
 struct unit {
     uint64_t position;                /* the counter, in 1/COUNT_SCALE counts */
+    uint64_t period, last_period;     /* that it counts to, and that it last ran with */
+    uint64_t detour;                  /* how far past the period the tag has been put off, in 1/COUNT_SCALE counts */
     uint64_t written_ctl;             /* what software asked for, whatever a defect made of it */
     uint64_t written_ctl2;            /* likewise */
     uint64_t sticky_ctl, sticky_ctl2; /* the last values that turned a filter on */
-    uint64_t fused_rip;               /* of the compare that handed its tag on to a branch */
+    bool due;                         /* the period had ended when the last instruction began */
     bool stalled;                     /* a defect has stopped the counter */
     bool lingering;                   /* an item was tagged just as En was cleared */
     bool must_wrap;                   /* the counter was not reloaded, so it is already past the period */
     bool unread;                      /* software has not yet looked at the sample */
+    bool refused_stop;                /* a defect has ignored one stop */
+    bool mutated;                     /* the mutant shows in the record that is held */
 };
 
 struct ibs {
     uint64_t regs[IBS_REG_COUNT];
+    uint64_t reserved[IBS_REG_COUNT]; /* the reserved bits that a defect has let software set */
     struct unit units[UNIT_COUNT];
 };
 
-/* What stays with a thread even where a defect shares its IBS registers. All zeros is the state at reset. */
+struct core_counters {
+    uint64_t selects[CORE_COUNTERS], counts[CORE_COUNTERS];
+    uint64_t global_control, global_status;
+};
+
+/* What stays with a thread even where a defect shares its IBS registers. */
 struct thread {
-    uint64_t cycle_rate;
+    struct core_counters pmc;
+    const struct cpu *sibling; /* only where a defect lets it disturb this thread */
+    struct history history;
 };

@@ -1,19 +1,18 @@
-/* A unit's life: it counts, tags an instruction, and either discards the sample or holds it and interrupts. */
-#include "lib/base/text.h"
+/* A unit's counter: when it runs, how fast, and how far it is from the next tag. */
 #include "tests/model/config/config.h"
 #include "tests/model/ibs/ibs.h"
-#include "tests/model/log.h"
 
-#define INSTRUCTIONS_PER_FETCH 4
-#define FETCH_COUNTER_RANGE    BIT(20)
-#define OP_RESTART_MAX         127
-#define FETCH_RESTART_MAX      15
+#define FETCH_COUNTER_RANGE BIT(20)
+#define RESTART_COUNTS      128
 
-#define FIXED_PERIOD  3000
-#define SHORT_PERIOD  0x100
-#define INEXACT_SLIDE 4 /* a tag slides to the next op once in so many */
-#define EMPTY_ODDS    8
-#define ERRATUM_ODDS  128
+#define FIXED_PERIOD      3000
+#define SHORT_PERIOD      0x100
+#define LONG_OP_PERIOD    BIT(24)
+#define LONG_FETCH_PERIOD BIT(19)
+#define ENDLESS_PERIOD    BIT(48)
+
+#define MOST_DETOUR        64 /* instructions */
+#define DETOURS_PER_PERIOD 16
 
 const struct unit_layout layouts[UNIT_COUNT] = {
     [UNIT_FETCH] = {"fetch", FETCH_CTL, FETCH_CTL2, FETCH_LINEAR, FETCH_ENABLE, FETCH_VALID, FETCH_COUNT,
@@ -26,9 +25,9 @@ const struct unit_layout layouts[UNIT_COUNT] = {
 bool unit_is_enabled(const struct cpu *cpu, enum unit_id unit)
 {
     const struct unit_layout *layout = &layouts[unit];
-    bool obeys_dis = !has_fault(cpu, dis_ignored) && !has_fault(cpu, will_not_stop);
     return (cpu->ibs->regs[layout->ctl] & layout->enable) &&
-           !(obeys_dis && (cpu->ibs->regs[layout->ctl2] & CTL2_DISABLE));
+           (!(cpu->ibs->regs[layout->ctl2] & CTL2_DISABLE) || has_fault(cpu, dis_ignored) ||
+            has_fault(cpu, will_not_stop));
 }
 
 static bool is_dead(const struct cpu *cpu, enum unit_id unit, uint64_t period)
@@ -43,46 +42,64 @@ static bool is_dead(const struct cpu *cpu, enum unit_id unit, uint64_t period)
 bool unit_is_counting(const struct cpu *cpu, enum unit_id unit)
 {
     const struct unit_layout *layout = &layouts[unit];
-    uint64_t ctl = cpu->ibs->regs[layout->ctl], period = control_period(unit, ctl);
-    if (!unit_is_enabled(cpu, unit) && !(period && !(ctl & layout->enable) && has_fault(cpu, enable_ignored)))
+    const struct unit *state = &cpu->ibs->units[unit];
+    uint64_t ctl = cpu->ibs->regs[layout->ctl];
+    if (!unit_is_enabled(cpu, unit) && !(has_fault(cpu, enable_ignored) && state->period && !(ctl & layout->enable)))
         return false;
     if ((ctl & layout->valid) && !has_fault(cpu, record_not_held))
         return false;
-    return (period || has_fault(cpu, zero_period_samples)) && !cpu->ibs->units[unit].stalled &&
-           !is_dead(cpu, unit, period);
+    return (state->period || has_fault(cpu, zero_period_samples)) && !state->stalled &&
+           !is_dead(cpu, unit, state->period);
 }
 
-/* The position at which the unit tags. */
-static uint64_t goal(const struct cpu *cpu, enum unit_id unit)
+static uint64_t defective_period(const struct cpu *cpu, enum unit_id unit, uint64_t period)
 {
-    uint64_t ctl = cpu->ibs->regs[layouts[unit].ctl];
-    uint64_t period = control_period(unit, has_fault(cpu, period_extension_ignored) ? ctl & ~OP_MAX_COUNT_HIGH : ctl);
+    if (has_fault(cpu, siblings_share_period))
+        period = sibling_period(cpu, unit, period);
+    if (unit == UNIT_OP ? has_fault(cpu, long_op_period_never_ends) && period >= LONG_OP_PERIOD
+                        : has_fault(cpu, long_fetch_period_never_ends) && period >= LONG_FETCH_PERIOD)
+        return ENDLESS_PERIOD;
+    if (has_fault(cpu, period_extension_ignored))
+        period &= ~OP_MAX_COUNT_HIGH;
     if (unit == UNIT_OP ? has_fault(cpu, op_period_fixed) : has_fault(cpu, fetch_period_fixed))
         period = FIXED_PERIOD;
     if (has_fault(cpu, period_doubled))
         period *= 2;
     if (has_fault(cpu, period_halved))
         period /= 2;
-    if (has_local_fault(cpu, one_cpu_counts_slowly))
-        period *= 4;
-    return (cpu->ibs->units[unit].must_wrap ? FETCH_COUNTER_RANGE : period) * COUNT_SCALE;
+    return has_local_fault(cpu, one_cpu_counts_slowly) ? period * 4 : period;
+}
+
+/* The position at which the unit tags. */
+static uint64_t goal(const struct cpu *cpu, enum unit_id unit)
+{
+    const struct unit *state = &cpu->ibs->units[unit];
+    uint64_t period = config.has_faults ? defective_period(cpu, unit, state->period) : state->period;
+    return (state->must_wrap ? FETCH_COUNTER_RANGE : period) * COUNT_SCALE + state->detour;
 }
 
 /* How far one instruction moves the counter. */
 static uint64_t rate(const struct cpu *cpu, enum unit_id unit)
 {
+    const struct pace *pace = history_pace(cpu);
     if (unit == UNIT_FETCH)
-        return COUNT_SCALE / INSTRUCTIONS_PER_FETCH;
+        return pace->fetches;
     bool counts_ops = (cpu->ibs->regs[OP_CTL] & OP_COUNT_OPS) || has_fault(cpu, always_counts_ops);
-    return counts_ops && !has_fault(cpu, always_counts_cycles) ? COUNT_SCALE : history_cycle_rate();
+    if (counts_ops && !has_fault(cpu, always_counts_cycles))
+        return (uint64_t)pace->ops + pace->wrong_path_ops;
+    return config.op_cycles ? config.op_cycles * COUNT_SCALE : pace->cycles;
 }
 
 void units_count(struct cpu *cpu, uint64_t instructions)
 {
-    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++) {
+    for (enum unit_id unit = 0; unit < UNIT_COUNT && instructions; unit++) {
         struct unit *state = &cpu->ibs->units[unit];
-        if (unit_is_counting(cpu, unit))
-            state->position = min_u64(state->position + instructions * rate(cpu, unit), goal(cpu, unit));
+        if (!unit_is_counting(cpu, unit))
+            continue;
+        uint64_t target = goal(cpu, unit), step = rate(cpu, unit);
+        uint64_t before_last = state->position + (instructions - 1) * step;
+        state->due = before_last >= target;
+        state->position = min_u64(before_last + step, target);
     }
 }
 
@@ -94,83 +111,41 @@ uint64_t unit_distance(const struct cpu *cpu, enum unit_id unit)
     if (!unit_is_counting(cpu, unit))
         return NEVER;
     uint64_t target = goal(cpu, unit), step = rate(cpu, unit);
-    return (target - min_u64(state->position, target) + step - 1) / step;
+    uint64_t distance = (target - min_u64(state->position, target) + step - 1) / step;
+    return distance - (distance && unit == UNIT_OP); /* an op may be fused with the instruction before */
 }
 
-static void restart_counter(struct cpu *cpu, enum unit_id unit)
+/* Whole counts would reach only some of a loop's instructions, so the count gets a random fraction. */
+void unit_set_count(struct cpu *cpu, enum unit_id unit, uint64_t count)
 {
-    uint64_t count = between(1, unit == UNIT_OP ? OP_RESTART_MAX : FETCH_RESTART_MAX);
-    if (unit == UNIT_FETCH && has_fault(cpu, fetch_restart_needs_rand_en) &&
-        !(cpu->ibs->regs[FETCH_CTL] & FETCH_RANDOMIZE))
-        count = 0;
-    cpu->ibs->units[unit].position = count * COUNT_SCALE;
-    cpu->ibs->units[unit].must_wrap = false;
+    struct unit *state = &cpu->ibs->units[unit];
+    state->position = count * COUNT_SCALE + between(0, COUNT_SCALE - 1);
+    state->detour = 0;
+    state->due = false;
 }
 
-static void interrupt(struct cpu *cpu)
+void unit_restart(struct cpu *cpu, enum unit_id unit)
 {
-    lvt_interrupt(cpu, has_fault(cpu, late_nmi) ? between(0, NMI_LATEST) : 0);
-    if (has_fault(cpu, nmi_doubled))
-        lvt_interrupt(cpu, 1);
-    if (has_fault(cpu, foreign_nmi) && one_in(EMPTY_ODDS)) /* sent this way so that it never finds no handler */
-        lvt_interrupt(cpu, between(NMI_LATEST / 4, NMI_LATEST / 2));
+    struct unit *state = &cpu->ibs->units[unit];
+    bool at_random = unit == UNIT_OP || (cpu->ibs->regs[FETCH_CTL] & FETCH_RANDOMIZE);
+    unit_set_count(cpu, unit, at_random ? between(0, min_u64(RESTART_COUNTS, max_u64(state->period, 1)) - 1) : 0);
+    state->must_wrap = state->lingering = false;
 }
 
-static void hold_sample(struct cpu *cpu, const struct sample *sample)
+void unit_put_off(struct cpu *cpu, enum unit_id unit)
 {
-    const struct unit_layout *layout = &layouts[sample->unit];
-    uint64_t *ctl = &cpu->ibs->regs[layout->ctl];
-    bool overwrites = *ctl & layout->valid;
-    bool loses_val = has_fault(cpu, val_never_sets) || (has_fault(cpu, empty_nmi) && one_in(EMPTY_ODDS)) ||
-                     (has_erratum(cpu, ERRATUM_1215) && one_in(ERRATUM_ODDS));
-    if (!loses_val) {
-        uint64_t count =
-            sample->unit == UNIT_OP ? random_bits() & OP_COUNT_RANDOM : field_make(*ctl & FETCH_MAX_COUNT, FETCH_COUNT);
-        *ctl = (*ctl & ~layout->count) | count | layout->valid;
-        cpu->ibs->units[sample->unit].unread = true;
-        counters.samples[sample->unit]++;
-    }
-    if (!overwrites && !has_fault(cpu, val_never_sets))
-        interrupt(cpu);
+    struct unit *state = &cpu->ibs->units[unit];
+    uint64_t step = rate(cpu, unit), period_instructions = state->period * COUNT_SCALE / step;
+    state->detour += step * between(0, min_u64(MOST_DETOUR, period_instructions / DETOURS_PER_PERIOD + 1));
 }
 
-/* Cycle counting tags some op of the next dispatch group, and a compare may be one op with its branch. */
-static bool tag_slides(struct cpu *cpu, const struct retired *op)
+bool units_watch_halt(const struct cpu *cpu)
 {
-    unsigned traits = op->instruction->traits;
-    struct unit *state = &cpu->ibs->units[UNIT_OP];
-    if (has_fault(cpu, compare_fuses_with_branch) && (traits & COMPARES) && !(traits & LOADS)) {
-        uint8_t code[LONGEST_INSTRUCTION];
-        struct instruction next;
-        if (decode(code, memory_read(cpu, op->next_rip, code, sizeof code), &next) && (next.traits & CONDITIONAL)) {
-            state->fused_rip = op->rip;
-            return true;
-        }
-    }
-    bool inexact = !(cpu->ibs->regs[OP_CTL] & OP_COUNT_OPS) || has_fault(cpu, interval_inexact);
-    return inexact && !state->fused_rip && one_in(INEXACT_SLIDE);
+    return has_fault(cpu, halt_stops_count) || has_fault(cpu, sampling_dies_after_halt);
 }
 
-void unit_complete_tag(struct cpu *cpu, enum unit_id unit, const struct retired *op)
+void units_note_halt(struct cpu *cpu)
 {
-    if (unit_distance(cpu, unit) != 0 || (unit == UNIT_OP && tag_slides(cpu, op)))
-        return;
-    struct sample sample = {.unit = unit, .op = op, .address_known = true};
-    memcpy(sample.regs, cpu->ibs->regs, sizeof sample.regs);
-    (unit == UNIT_OP ? op_describe : fetch_describe)(cpu, &sample);
-    errata_apply(cpu, &sample);
-    counters.tags++;
-    cpu->ibs->units[unit].lingering = false;
-    cpu->ibs->units[unit].fused_rip = 0;
-    restart_counter(cpu, unit);
-
-    bool kept = filter_keeps(cpu, &sample);
-    if (kept)
-        spoil_sample(cpu, &sample);
-    if (kept || has_fault(cpu, discard_overwrites_data))
-        memcpy(cpu->ibs->regs, sample.regs, sizeof sample.regs);
-    if (kept)
-        hold_sample(cpu, &sample);
-    else
-        counters.rejected++;
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++)
+        cpu->ibs->units[unit].stalled |= has_fault(cpu, sampling_dies_after_halt) && unit_is_enabled(cpu, unit);
 }

@@ -1,0 +1,156 @@
+/* What becomes of a tag: it finds its op or fetch, and is lost, discarded by a filter, or held as a record. */
+#include "lib/base/text.h"
+#include "tests/model/config/config.h"
+#include "tests/model/ibs/ibs.h"
+#include "tests/model/ibs/pmc.h"
+#include "tests/model/log.h"
+
+#define INEXACT_SLIDE 4 /* a tag slides to the next op once in so many */
+#define EMPTY_ODDS    8
+#define VANISH_ODDS   4
+
+static void interrupt(struct cpu *cpu)
+{
+    lvt_interrupt(cpu, between(0, has_fault(cpu, late_nmi) ? NMI_LATEST : config.design.skid_instructions));
+    if (has_fault(cpu, nmi_doubled)) /* after the first, however late that is */
+        lvt_interrupt(cpu, config.design.skid_instructions + 1);
+    if (has_fault(cpu, foreign_nmi) && one_in(EMPTY_ODDS)) /* sent this way so that it never finds no handler */
+        lvt_interrupt(cpu, between(NMI_LATEST / 4, NMI_LATEST / 2));
+}
+
+static void hold_sample(struct cpu *cpu, enum unit_id unit)
+{
+    const struct unit_layout *layout = &layouts[unit];
+    uint64_t *ctl = &cpu->ibs->regs[layout->ctl];
+    bool overwrites = *ctl & layout->valid;
+    bool loses_val = has_fault(cpu, val_never_sets) || (has_fault(cpu, empty_nmi) && one_in(EMPTY_ODDS)) ||
+                     erratum_strikes(cpu, ERRATUM_1215);
+    bool loses_nmi = has_fault(cpu, val_never_sets) || (unit == UNIT_OP && erratum_strikes(cpu, ERRATUM_1285)) ||
+                     neighbours_swallow_nmi(cpu);
+    if (!loses_val) {
+        uint64_t count =
+            unit == UNIT_OP ? random_bits() & OP_COUNT_RANDOM : field_make(*ctl & FETCH_MAX_COUNT, FETCH_COUNT);
+        *ctl = (*ctl & ~layout->count) | count | layout->valid;
+        cpu->ibs->units[unit].unread = true;
+        counters.samples[unit]++;
+        mutant_strike(cpu, unit);
+    }
+    pmc_count(cpu, unit, TAG_VALID);
+    if (!overwrites && !loses_nmi)
+        interrupt(cpu);
+}
+
+static void deliver(struct cpu *cpu, struct sample *sample)
+{
+    memcpy(sample->regs, cpu->ibs->regs, sizeof sample->regs);
+    (sample->unit == UNIT_OP ? op_describe : fetch_describe)(cpu, sample);
+    errata_apply(cpu, sample);
+    counters.tags++;
+    if (sample->unit == UNIT_OP && !(sample->regs[OP_CTL] & OP_COUNT_OPS) &&
+        field_get(sample->regs[OP_DATA], DATA_TAG_TO_RETIRE) > cpu->ibs->units[UNIT_OP].period)
+        pmc_count(cpu, UNIT_OP, OP_ROLLED_OVER);
+
+    bool kept = filter_keeps(cpu, sample);
+    if (kept)
+        spoil_sample(cpu, sample);
+    if (kept || has_fault(cpu, discard_overwrites_data))
+        memcpy(cpu->ibs->regs, sample->regs, sizeof sample->regs);
+    if (kept) {
+        hold_sample(cpu, sample->unit);
+    } else {
+        counters.rejected++;
+        pmc_count(cpu, sample->unit, TAG_FILTERED);
+    }
+}
+
+/* A fused pair is one op at the first instruction's address, with that one's load and the second's branch. */
+static void fuse(const struct cpu *cpu, struct sample *sample)
+{
+    const struct glimpse *first = sample->op.before;
+    struct instruction *pair = &sample->instruction;
+    pair->traits |= first->instruction.traits & LOADS;
+    pair->width_bytes = first->instruction.width_bytes;
+    pair->length += first->instruction.length;
+    sample->op.rip = first->rip;
+    sample->op.address = first->address;
+    sample->op.data = first->data;
+    sample->op.before = NULL;
+    if (pair->traits & LOADS)
+        sample->op.mapping = memory_translate(cpu, first->address);
+    sample->part = (struct op){.loads = pair->traits & LOADS, .branches = true, .width_bytes = pair->width_bytes};
+    sample->fused = true;
+}
+
+/*
+ * The counter ends on every instruction alike, but a tag must fall on every op alike. So an instruction takes the tag
+ * only in proportion to its ops, and otherwise the tag is put off to some later one. Returns false if it is.
+ */
+static bool choose_op(const struct cpu *cpu, struct sample *sample)
+{
+    struct cracked cracked = crack(cpu, &sample->instruction);
+    uint64_t share = min_u64(cracked.count, config.design.most_share);
+    uint64_t full_share = min_u64(history_pace(cpu)->most_ops, config.design.most_share);
+    if ((share < full_share && between(1, full_share) > share) || fuses_with_next(cpu, &sample->op))
+        return false;
+    if (fuses_with_last(cpu, &sample->op)) {
+        fuse(cpu, sample);
+        return true;
+    }
+    uint64_t index = between(0, max_u64(share, cracked.working) - 1);
+    sample->part = index < cracked.working ? cracked.ops[index] : (struct op){0};
+    sample->microcoded = cracked.microcoded;
+    if (sample->part.offset_bytes) {
+        sample->op.address += sample->part.offset_bytes;
+        sample->op.mapping = memory_translate(cpu, sample->op.address);
+    }
+    return true;
+}
+
+static void tag_op(struct cpu *cpu, struct sample *sample)
+{
+    bool inexact = !(cpu->ibs->regs[OP_CTL] & OP_COUNT_OPS) || has_fault(cpu, interval_inexact);
+    if (inexact && one_in(INEXACT_SLIDE)) /* cycle counting tags some op of the next dispatch group */
+        return;
+    if (!choose_op(cpu, sample)) {
+        unit_put_off(cpu, UNIT_OP);
+        return;
+    }
+    const struct pace *pace = history_pace(cpu);
+    unit_restart(cpu, UNIT_OP);
+    pmc_count(cpu, UNIT_OP, OP_TAGGED);
+    if (between(1, (uint64_t)pace->ops + pace->wrong_path_ops) > pace->ops) /* on the wrong path: it never retires */
+        return;
+    smi_take_tag(cpu, sample);
+    pmc_count(cpu, UNIT_OP, OP_RETIRED);
+    if (!has_fault(cpu, retired_tags_vanish) || !one_in(VANISH_ODDS))
+        deliver(cpu, sample);
+}
+
+static void tag_fetch(struct cpu *cpu, struct sample *sample)
+{
+    unit_restart(cpu, UNIT_FETCH);
+    if (sample->op.buffered) /* there was no fetch to count */
+        return;
+    pmc_count(cpu, UNIT_FETCH, FETCH_TAGGED);
+    if (percent_of_times(config.design.drop_percent)) {
+        pmc_count(cpu, UNIT_FETCH, FETCH_DROPPED);
+        return;
+    }
+    smi_take_tag(cpu, sample);
+    deliver(cpu, sample);
+}
+
+void unit_complete_tag(struct cpu *cpu, enum unit_id unit, const struct retired *op)
+{
+    struct unit *state = &cpu->ibs->units[unit];
+    if (!state->lingering && !(state->due && unit_is_counting(cpu, unit)))
+        return;
+    if (neighbours_stall_unit(cpu)) {
+        state->stalled = true;
+        state->lingering = false;
+        return;
+    }
+    struct sample sample = {.unit = unit, .op = *op, .instruction = *op->instruction, .address_known = true};
+    sample.op.instruction = &sample.instruction;
+    (unit == UNIT_OP ? tag_op : tag_fetch)(cpu, &sample);
+}
