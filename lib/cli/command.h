@@ -62,19 +62,19 @@ struct exercise_options {
 
 struct command {
     enum command_kind kind;
-    const char *text; /* the line, normalised to printable ASCII, for the log */
-    unsigned line;    /* in ibsprobe.cfg, or 0 */
-    const char *cpus; /* -C, or NULL */
-    uint32_t require; /* --require, as capability bits */
+    unsigned line;     /* in ibsprobe.cfg, or 0 */
+    const char *text;  /* the line, normalised to printable ASCII, for the log */
+    const char *cpus;  /* -C, or NULL */
+    const char *label; /* --label, or NULL */
+    uint32_t require;  /* --require, as capability bits */
     enum then then;
+    uint64_t seconds; /* --for, or 0 */
     uint64_t seed;    /* --seed; 1 by default, so that two runs compare */
     bool random_seed; /* `seed` is drawn when the command starts */
-    uint64_t seconds; /* --for, or 0 */
     bool stop_on_fail, one_at_a_time;
-    const char *label;             /* --label, or NULL */
+    bool trace;                    /* --trace: print every MSR and APIC write */
     bool only_settings;            /* the line has nothing but --then and --label */
     struct msr_accesses registers; /* the words of `msr`, or another command's --msr */
-    bool trace;                    /* --trace: print every MSR and APIC write */
     struct record_options record;  /* holds the defaults for every kind */
     struct check_options check;    /* likewise */
     struct exercise_options exercise;

@@ -19,6 +19,3 @@ struct cpu_set cpu_list_set(const char *list, const struct board *board);
  * the command's own, or a part of the default run.
  */
 struct cpu_set command_cpus(const struct command *command, enum command_kind kind, const struct board *board);
-
-/* OLD */
-#define cpu_list_fits(list, board, outcome) cpu_list_on_board(list, "-C", board, outcome)

@@ -5,6 +5,7 @@
 #include "lib/cli/cpu_list.h"
 #include "lib/cli/help.h"
 #include "lib/commands/bench.h"
+#include "lib/commands/check.h"
 #include "lib/commands/info.h"
 #include "lib/commands/record/outputs.h"
 #include "lib/commands/record/summary.h"
@@ -28,33 +29,6 @@ static void old_info(struct invocation *run)
 static void old_bench(struct invocation *run)
 {
     note_cpus(run, bench_run(run->machine, run->command, run->out, &run->outcome));
-}
-
-static void run_check(struct invocation *run)
-{
-    const struct command *command = run->command;
-    const struct check_options *check = &command->check;
-    struct suite_options options = {
-        .only = check->only,
-        .skip = check->skip,
-        .waive = check->waive,
-        .repeat = check->repeat,
-        .seconds = command->seconds,
-        .strict = check->strict,
-        .no_skips = check->no_skips,
-        .stop_on_fail = command->stop_on_fail,
-        .seed = command->seed,
-        .cpus = run->cpus,
-        .cpu_list = command->cpus,
-        .one_at_a_time = command->one_at_a_time,
-        .brief = command->kind == COMMAND_DEFAULT,
-    };
-    struct suite_totals totals = suite_run(run->machine, &options, run->overview, run->out, &run->outcome);
-    text_format(run->detail, sizeof run->detail, "%u passed, %u failed, %u skipped", totals.passed + totals.warned,
-                totals.failed, totals.skipped);
-    if (totals.waived) {
-        text_append(run->detail, sizeof run->detail, ", %u waived", totals.waived);
-    }
 }
 
 static void run_list(struct invocation *run)
@@ -82,7 +56,7 @@ static const struct {
     [COMMAND_DEFAULT] = {NULL, NEEDS_MACHINE},
     [COMMAND_INFO] = {old_info, NEEDS_MACHINE},
     [COMMAND_RECORD] = {record_with_outputs, NEEDS_IBS},
-    [COMMAND_CHECK] = {run_check, NEEDS_IBS},
+    [COMMAND_CHECK] = {check_run, NEEDS_IBS},
     [COMMAND_EXERCISE] = {NULL, NEEDS_IBS},
     [COMMAND_BENCH] = {old_bench, NEEDS_IBS},
     [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},
@@ -225,7 +199,8 @@ static void run_default(struct session *session, const struct command *command)
     print_cause(&info);
     struct invocation record = run_one(session, command, COMMAND_RECORD);
     print_cause(&record);
-    if (still_wanted(session->machine, &session->outcome)) {
+    bool stops = command->stop_on_fail && session->outcome.verdict == VERDICT_FAIL;
+    if (!stops && still_wanted(session->machine, &session->outcome)) {
         struct invocation check = run_one(session, command, COMMAND_CHECK);
         print_summary(&record, &check);
     }
