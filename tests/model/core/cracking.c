@@ -1,6 +1,5 @@
 /* How the decoder turns instructions into ops: some become several, and some pairs become one. */
 #include "tests/model/config/config.h"
-#include "tests/model/core/one_node.h"
 #include "tests/model/core/history.h"
 
 #define XMM_BYTES 16

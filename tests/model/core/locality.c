@@ -5,7 +5,7 @@
  */
 #include "tests/model/config/config.h"
 #include "tests/model/core/history.h"
-#include "tests/model/core/one_node.h"
+#include "tests/model/core/topology.h"
 
 #define L1_TLB_PAGES 64
 #define L2_TLB_PAGES 2048

@@ -1,6 +1,5 @@
 /* The defects by which one thread disturbs another. None of this runs on a healthy board. */
 #include "tests/model/config/config.h"
-#include "tests/model/core/one_node.h"
 #include "tests/model/ibs/ibs.h"
 
 #define CROSSING_ODDS 16
@@ -30,7 +29,7 @@ bool neighbours_stall_unit(const struct cpu *cpu)
     if (!has_fault(cpu, sampling_dies_under_load) || cpu_count == 1)
         return false;
     for (unsigned i = 0; i < cpu_count; i++)
-        if (!IS_BUSY(&cpus[i]))
+        if (!cpus[i].busy)
             return false;
     return true;
 }
@@ -48,7 +47,7 @@ void neighbours_cross_records(const struct cpu *cpu, struct sample *sample)
 static void find_sibling(struct cpu *cpu)
 {
     for (unsigned i = 0; i < cpu_count && !cpu->thread.sibling; i++)
-        if (i != cpu->index && CORE_OF(&cpus[i]) == CORE_OF(cpu))
+        if (i != cpu->index && cpus[i].core == cpu->core)
             cpu->thread.sibling = &cpus[i];
 }
 

@@ -1,5 +1,5 @@
 /* Where the data of an access came from, as OP_DATA2 tells it. */
-#include "tests/model/core/one_node.h"
+#include "tests/model/core/topology.h"
 #include "tests/model/ibs/ibs.h"
 
 #define SOURCE_BITS (DATA2_SOURCE | DATA2_SOURCE_HIGH)
