@@ -13,13 +13,12 @@
 ; An odd multiplier that spreads every bit of a number over the high ones.
 %assign SCRAMBLER 0x9E3779B97F4A7C15
 
-; The address that `goes_to ADDRESS_FIXED` has just named, so that the code and its table cannot disagree.
-%define HERE BASE + displacement
-
-; at_offset OFFSET, FLAGS, WIDTH, INSTRUCTION: it accesses [HERE].
+; at_offset OFFSET, FLAGS, WIDTH, INSTRUCTION: it accesses [HERE], so that the code and its table cannot disagree.
 %macro at_offset 4+
     goes_to ADDRESS_FIXED, %1
+    %define HERE BASE + %1
     access %2, %3, %4
+    %undef HERE                         ; or the next call's argument would be expanded with this value
 %endmacro
 
 ; at_slot FLAGS, WIDTH, INSTRUCTION: likewise, at an address of its own: aligned, in a new line, with varied low bits.
