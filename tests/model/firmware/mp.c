@@ -27,6 +27,15 @@ static EFI_STATUS start(const struct request *request, EFI_EVENT done, UINTN tim
     return status;
 }
 
+/* Its own blocking call polls the APs at any TPL. This one needs its timer, which runs only below TPL_NOTIFY. */
+static void await_firmware(EFI_EVENT done)
+{
+    boot->RaiseTPL(TPL_HIGH_LEVEL);
+    boot->RestoreTPL(TPL_CALLBACK);
+    while (boot->CheckEvent(done) == EFI_NOT_READY)
+        __asm__ volatile("hlt" : : : "memory");
+}
+
 /*
  * The firmware's clock counts every CPU's instructions, so the model keeps the time limit. The firmware, given the
  * shortest limit, gets to look at the APs only afterwards, and then resets those that have not finished.
@@ -38,13 +47,15 @@ static EFI_STATUS run_blocking(const struct request *request)
     if (status != EFI_SUCCESS)
         return status;
     bool limited = request->call.timeout_us;
-    EFI_TPL level = limited ? boot->RaiseTPL(TPL_HIGH_LEVEL) : 0;
+    EFI_TPL level = boot->RaiseTPL(TPL_HIGH_LEVEL);
     status = start(request, done, limited);
-    bool in_time = status != EFI_SUCCESS || ap_await(&request->call);
-    if (limited)
+    if (!limited) /* the firmware's timers run meanwhile, if the caller's TPL lets them */
         boot->RestoreTPL(level);
-    while (status == EFI_SUCCESS && boot->CheckEvent(done) == EFI_NOT_READY)
-        __asm__ volatile("hlt" : : : "memory");
+    bool in_time = status != EFI_SUCCESS || ap_await(&request->call);
+    if (status == EFI_SUCCESS)
+        await_firmware(done);
+    boot->RaiseTPL(TPL_HIGH_LEVEL);
+    boot->RestoreTPL(level);
     boot->CloseEvent(done);
     return in_time ? status : EFI_TIMEOUT;
 }

@@ -8,9 +8,10 @@ VMCB_RSP        equ 0x5D8
 HOST_CS         equ 8
 NS_PER_HPET     equ 10
 
-; Guest time is what passes between the two RDTSCs of world_run, less these instructions of its own.
+; Instructions of world_run's own: from each of its first two RDTSCs to the guest, and from the guest to the third.
 NS_PER_INSTRUCTION equ 64
-ENTRY_NS           equ 34 * NS_PER_INSTRUCTION
+ALARM_ENTRY_NS     equ 36 * NS_PER_INSTRUCTION
+ENTRY_NS           equ 25 * NS_PER_INSTRUCTION
 EXIT_NS            equ 4 * NS_PER_INSTRUCTION
 
 struc host ; struct host_state in svm.c
@@ -107,11 +108,8 @@ world_run:
     push qword [rdi + run.gprs]
     rdtsc
     shl rdx, 32
-    lea rsi, [rax + rdx + ENTRY_NS] ; when the guest will start
-    push rsi
-
-    mov rax, [rdi + run.alarm_ns]
-    add rax, rsi
+    lea rax, [rax + rdx + ALARM_ENTRY_NS]
+    add rax, [rdi + run.alarm_ns]
     xor edx, edx
     mov ecx, NS_PER_HPET
     div rcx
@@ -120,6 +118,10 @@ world_run:
     stgi ; an old alarm that rang meanwhile would end this run at once, and perhaps every run after it
     clgi
 
+    rdtsc
+    shl rdx, 32
+    lea rsi, [rax + rdx + ENTRY_NS] ; when the guest will start
+    push rsi
     mov rcx, [rdi + run.vmcb]
     push rcx
     mov rax, [rdi + run.guest_tsc]
