@@ -27,6 +27,8 @@ uint64_t lvt_ibs_ctl(const struct cpu *cpu)
 static bool is_taken(const struct cpu *cpu, unsigned entry)
 {
     bool assigned = wiring(cpu) & IBS_CTL_VALID;
+    if (has_fault(cpu, fam10h_all_lvt_taken))
+        return entry > 0;
     return has_fault(cpu, lvt_in_use) && (!assigned || entry == (wiring(cpu) & IBS_CTL_OFFSET));
 }
 
