@@ -99,6 +99,7 @@ static void run_body(void *context)
     paging_enter();
     if (!call->place->located) {
         topology_locate(cpuid_leaf, call->place);
+        call->place->located = true;
     }
     call->step->body(cpu, call->step->context);
 }

@@ -1,11 +1,13 @@
 #include "efi/cpus.h"
 
+#include "arch/cpuid_leaf.h"
 #include "arch/identify.h"
 #include "efi/console.h"
 #include "efi/cpus_private.h"
 #include "efi/firmware.h"
 #include "efi/memory.h"
 #include "lib/base/text.h"
+#include "lib/board/topology.h"
 
 /* All that one CPU needs. */
 struct cpu_memory {
@@ -89,6 +91,7 @@ bool cpus_start(struct machine *machine, struct outcome *outcome)
     for (unsigned cpu = 0; cpu < count; cpu++) {
         board->cpus[cpu] = describe_cpu(cpu);
         board->cpus[cpu].node = NODE_UNKNOWN;
+        topology_locate(cpuid_leaf, &board->cpus[cpu]);
         board->socket_count += opens_socket(board, cpu);
     }
     return true;

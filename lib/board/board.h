@@ -12,9 +12,9 @@ struct board_cpu {
     bool enabled;  /* firmware will start it */
     bool healthy;  /* it passed its self-test */
 
-    /* From its own CPUID, once a step has run there. Each is the same for the CPUs that share it, and for no others. */
+    /* Each is the same for the CPUs that share it, and for no others. */
     uint32_t core_id, ccx_id;
-    bool located; /* a step has run there, so those two are known */
+    bool located; /* a step has run there, so those two are from its own CPUID and not the boot CPU's */
     bool lost;    /* it hung or would not start, and is not tried again */
 };
 

@@ -58,7 +58,6 @@ void topology_locate(cpuid_reader *read, struct board_cpu *cpu)
             cpu->ccx_id = group_id(cpu->apic_id, threads);
         }
     }
-    cpu->located = true;
 }
 
 struct board_node *board_find_node(const struct board *board, uint32_t id)

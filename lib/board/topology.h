@@ -7,7 +7,7 @@
 /* It must give all zero for a leaf that the CPU lacks. */
 typedef struct cpuid_regs cpuid_reader(uint32_t leaf, uint32_t subleaf);
 
-/* Fills in core_id and ccx_id from that CPU's own CPUID, or else from the core and socket that firmware gave. */
+/* Fills in core_id and ccx_id from its APIC id and this CPUID, or else from firmware's core and socket. */
 void topology_locate(cpuid_reader *read, struct board_cpu *cpu);
 
 /* NULL if the board has no such node. */

@@ -10,26 +10,7 @@
 #include "lib/commands/record/outputs.h"
 #include "lib/commands/record/summary.h"
 #include "lib/commands/secure_boot.h"
-
-/* OLD */
-static void note_cpus(struct invocation *run, struct survey survey)
-{
-    if (survey.asked) {
-        text_format(run->detail, sizeof run->detail, "%u of %u CPUs", survey.passed, survey.asked);
-    }
-}
-
-/* OLD */
-static void old_info(struct invocation *run)
-{
-    note_cpus(run, info_run(run->machine, run->command, run->out, &run->outcome));
-}
-
-/* OLD */
-static void old_bench(struct invocation *run)
-{
-    note_cpus(run, bench_run(run->machine, run->command, run->out, &run->outcome));
-}
+#include "lib/report/survey.h"
 
 static void run_list(struct invocation *run)
 {
@@ -54,11 +35,11 @@ static const struct {
     enum need need;
 } handlers[COMMAND_COUNT] = {
     [COMMAND_DEFAULT] = {NULL, NEEDS_MACHINE},
-    [COMMAND_INFO] = {old_info, NEEDS_MACHINE},
+    [COMMAND_INFO] = {info_run, NEEDS_MACHINE},
     [COMMAND_RECORD] = {record_with_outputs, NEEDS_IBS},
     [COMMAND_CHECK] = {check_run, NEEDS_IBS},
     [COMMAND_EXERCISE] = {NULL, NEEDS_IBS},
-    [COMMAND_BENCH] = {old_bench, NEEDS_IBS},
+    [COMMAND_BENCH] = {bench_run, NEEDS_IBS},
     [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},
     [COMMAND_LIST] = {run_list, NEEDS_NOTHING},
     [COMMAND_HELP] = {run_help, NEEDS_NOTHING},

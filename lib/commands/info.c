@@ -1,9 +1,10 @@
 #include "lib/commands/info.h"
 
 #include "lib/base/text.h"
+#include "lib/board/map.h"
+#include "lib/commands/each_cpu.h"
 
 struct info {
-    const struct machine *machine;
     struct ibs_cpu ibs;
     struct ibs_route route;
     struct outcome routing;
@@ -15,11 +16,6 @@ static void read_route(const struct cpu_ops *cpu, void *context)
     info->ibs = cpu->ibs;
     info->routing = (struct outcome){0};
     cpu->route(&info->route, &info->routing);
-}
-
-static bool visit_cpu(struct info *info, unsigned cpu, struct outcome *outcome)
-{
-    return info->machine->visit(&(struct visit){.cpu = cpu, .body = read_route, .context = info}, outcome);
 }
 
 static const char *apic_mode_name(enum apic_mode mode)
@@ -80,28 +76,46 @@ static void print_errata(const struct ibs_cpu *cpu, bool explained, const struct
     }
 }
 
-static void describe_cpu(void *context, unsigned cpu, char *agreed, struct outcome *outcome)
+static void describe_cpu(struct cpu_turn *turn, void *context)
 {
     struct info *info = context;
-    if (visit_cpu(info, cpu, outcome)) {
-        text_format(agreed, CAUSE_SIZE, "cpuid 0x%08x, caps 0x%08x, %s, IBS_CTL 0x%lx%s", info->ibs.signature,
-                    info->ibs.caps, apic_mode_name(info->route.mode), info->route.ibs_ctl,
-                    info->machine->board.cpus[cpu].healthy ? "" : ", failed its self-test");
+    if (turn_step(turn, read_route, info)) {
+        text_format(turn->agreed, sizeof turn->agreed, "cpuid 0x%08x, caps 0x%08x, %s, IBS_CTL 0x%lx%s",
+                    info->ibs.signature, info->ibs.caps, apic_mode_name(info->route.mode), info->route.ibs_ctl,
+                    turn->dispatch->machine->board.cpus[turn->cpu].healthy ? "" : ", failed its self-test");
     }
 }
 
-struct survey info_run(const struct machine *machine, const struct command *command, const struct out *out,
-                       struct outcome *outcome)
+static void describe_board(struct invocation *run, struct dispatch *dispatch)
 {
-    struct info info = {.machine = machine};
-    if (!visit_cpu(&info, machine->board.boot_cpu, outcome)) {
-        return (struct survey){0};
+    const struct machine *machine = run->machine;
+    struct info info = {0};
+    struct cpu_turn boot = {.dispatch = dispatch, .cpu = machine->board.boot_cpu};
+    if (!turn_step(&boot, read_route, &info)) {
+        outcome_merge(&run->outcome, &boot.outcome);
+        return;
     }
-    print_route(&info, out, outcome);
-    if (!machine->ibs.caps) {
-        return (struct survey){0};
+    print_route(&info, run->out, &run->outcome);
+
+    /* The default run wakes no other CPU until the boot CPU's results are saved. */
+    bool on_its_own = run->command->kind == COMMAND_INFO;
+    if (machine->ibs.caps) {
+        print_caps(&machine->ibs, run->out, &run->outcome);
+        print_errata(&machine->ibs, on_its_own, run->out);
+        if (on_its_own && run->command->cpus) {
+            each_cpu(run, dispatch, describe_cpu, &info);
+        }
     }
-    print_caps(&machine->ibs, out, outcome);
-    print_errata(&machine->ibs, command->kind == COMMAND_INFO, out);
-    return command->cpus ? survey_cpus(machine, command->cpus, describe_cpu, &info, out, outcome) : (struct survey){0};
+    if (on_its_own || machine->board.cpu_count > 1) {
+        board_print_map(&machine->board, run->out);
+    }
+}
+
+void info_run(struct invocation *run)
+{
+    struct dispatch dispatch = {.machine = run->machine, .out = run->out, .prefix = "progress: ", .chosen = run->cpus};
+    if (dispatch_open(&dispatch, &run->outcome)) {
+        describe_board(run, &dispatch);
+    }
+    dispatch_close(&dispatch);
 }

@@ -1,9 +1,8 @@
-/* The `info` command: interrupt routing, capabilities and errata. The identity block comes before it. */
+/* The `info` command: interrupt routing, capabilities, errata and the board's map. The identity block comes before it.
+ */
 #pragma once
 
-#include "lib/cli/command.h"
-#include "lib/report/survey.h"
+#include "lib/cli/invocation.h"
 
-/* It describes and does not judge: only a CPU that cannot be visited keeps it from passing. */
-struct survey info_run(const struct machine *machine, const struct command *command, const struct out *out,
-                       struct outcome *outcome);
+/* It describes and does not judge: only a CPU that does not answer keeps it from passing. */
+void info_run(struct invocation *run);

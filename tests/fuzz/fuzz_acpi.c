@@ -1,4 +1,5 @@
 /* The input is physical memory with an ACPI root pointer at address 1. What its SRAT says is then used for placing. */
+#include "lib/board/device_register.h"
 #include "lib/board/page_tables.h"
 #include "lib/board/placement.h"
 
@@ -11,22 +12,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* A fuzzer rarely guesses a checksum, so the first SRAT gets a right one. Any other keeps its own. */
-static void mend_checksum(uint8_t *memory, size_t size)
-{
-    for (size_t at = 0; at + sizeof(struct acpi_header) <= size; at++) {
-        struct acpi_header *table = (struct acpi_header *)(memory + at);
-        if (memcmp(table->signature, "SRAT", ACPI_SIGNATURE_BYTES) == 0) {
-            uint8_t sum = 0;
-            for (size_t i = 0; i < table->length && at + i < size; i++) {
-                sum += memory[at + i];
-            }
-            table->checksum -= sum;
-            return;
-        }
-    }
-}
-
 static void place(const struct board *board, const struct node_map *map, const struct region_request *request)
 {
     struct free_memory free_memory = {&(struct memory_range){0, FREE_BYTES}, 1};
@@ -36,7 +21,7 @@ static void place(const struct board *board, const struct node_map *map, const s
         assert(outcome.verdict != VERDICT_PASS && request->placement != PLACE_ANYWHERE);
         return;
     }
-    uint64_t end = region.physical + region.bytes + region.table_bytes;
+    uint64_t end = region.physical + region.whole_bytes;
     assert(end <= FREE_BYTES && region.physical % page_bytes(request->largest_page) == 0);
     bool in_its_node = region.node == NODE_UNKNOWN;
     for (const struct node_range *range = map->ranges; range < map->ranges + map->range_count; range++) {
@@ -51,13 +36,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct board_cpu cpus[] = {{.apic_id = 0}, {.apic_id = 1}, {.apic_id = UINT16_MAX, .socket = 1}};
     struct board board = {.cpus = cpus, .cpu_count = COUNT_OF(cpus), .socket_count = 2};
     uint8_t *copy = memcpy(malloc(size), data, size);
-    mend_checksum(copy, size);
 
     const char *damage = srat_read(&(struct physical_memory){(uintptr_t)copy, size}, ROOT_POINTER_AT, &board, &map);
     assert(!damage || (!board.node_count && !map.range_count));
     for (enum placement placement = PLACE_ANYWHERE; placement <= PLACE_NUMBERED_NODE; placement++) {
         place(&board, &map, &(struct region_request){.bytes = MIB, .largest_page = PAGES_2M, .placement = placement});
     }
+    device_register_find(&(struct physical_memory){(uintptr_t)copy, size}, ROOT_POINTER_AT);
     free(copy);
     return 0;
 }

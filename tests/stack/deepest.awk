@@ -62,7 +62,7 @@ END {
     INTERRUPT_BYTES = 7 * WORD_BYTES # alignment, the five words that IRET pops, and an error code
     add_call("unwindable_call", "*void,pointer") # the one call through a pointer that nasm makes
     link_pointers()
-    total = report("a visit", "visit_run", 0)
+    total = report("a step", "worker_serve", 0)
     total += report("an NMI on top of it", "nmi_entry", INTERRUPT_BYTES)
     total += report("an exception on top of both", "exception_stubs", INTERRUPT_BYTES)
     printf "deepest stack on an AP: %d of %d bytes\n", total, limit

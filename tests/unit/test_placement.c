@@ -1,4 +1,6 @@
 /* Boards of 1,024 threads with sparse 32-bit APIC ids, from their SRAT to the choice of memory. */
+#include "lib/base/random.h"
+#include "lib/board/page_tables.h"
 #include "lib/board/placement.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/firmware_tables.h"
@@ -138,7 +140,7 @@ TEST(test_a_cpu_that_the_srat_omits)
 TEST(test_a_region_is_aligned_and_padded_with_room_for_its_tables)
 {
     build(1, 1, ALL_NODES);
-    const uint64_t table_bytes = (512 + 2) * (4 * KIB);
+    const uint64_t table_bytes = (512 + 2 + 3) * (4 * KIB);
     struct region_request request = {.bytes = MIB, .largest_page = PAGES_1G};
     unused = (struct memory_range){MIB, 2 * GIB + table_bytes};
     assert_true(place(request));
@@ -160,6 +162,43 @@ TEST(test_a_full_node_is_an_error_unless_any_will_do)
     assert_int_equal(region.node, 1);
 }
 
+TEST(test_a_region_for_2m_pages_leaves_no_gap_and_an_unaliased_one_has_room_for_its_hole)
+{
+    build(1, 1, ALL_NODES);
+    assert_true(place((struct region_request){.bytes = 6 * MIB, .largest_page = PAGES_2M}));
+    assert_int_equal(region.whole_bytes, 8 * MIB);
+    assert_true(place((struct region_request){.unaliased = true}));
+    assert_int_equal(region.whole_bytes, MIB + region.table_bytes + UNALIASED_EXTRA_BYTES);
+}
+
+static int wishes_met(const struct region_request *request, uint64_t address)
+{
+    return __builtin_popcountll((address & request->ones_wanted) | (~address & request->zeros_wanted));
+}
+
+TEST(test_no_free_address_has_more_of_the_wanted_bits)
+{
+    build(2, 2, ALL_NODES);
+    uint64_t seed = 1;
+    for (int round = 0; round < 100; round++) {
+        uint64_t ones = random_next(&seed);
+        struct region_request request = {
+            .largest_page = PAGES_2M, .ones_wanted = ones, .zeros_wanted = random_next(&seed) & ~ones};
+        unused.start = GIB + random_next(&seed) % (20 * GIB);
+        unused.end = unused.start + 16 * MIB + random_next(&seed) % (10 * GIB);
+        assert_true(place(request));
+        assert_in_range(region.physical, unused.start, unused.end - region.whole_bytes);
+        assert_int_equal(region.physical % (2 * MIB), 0);
+        for (uint64_t at = round_up(unused.start, 2 * MIB); at + region.whole_bytes <= unused.end; at += 2 * MIB) {
+            bool in_one_node = at / NODE_BYTES == (at + region.whole_bytes - 1) / NODE_BYTES;
+            assert_true(!in_one_node || wishes_met(&request, at) <= wishes_met(&request, region.physical));
+        }
+    }
+    unused = (struct memory_range){0, 2 * NODE_BYTES};
+    assert_true(place((struct region_request){.placement = PLACE_LOCAL, .ones_wanted = NODE_BYTES | GIB}));
+    assert_int_equal(region.physical & (NODE_BYTES | GIB), GIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +211,8 @@ int main(void)
         cmocka_unit_test(test_a_cpu_that_the_srat_omits),
         cmocka_unit_test(test_a_region_is_aligned_and_padded_with_room_for_its_tables),
         cmocka_unit_test(test_a_full_node_is_an_error_unless_any_will_do),
+        cmocka_unit_test(test_a_region_for_2m_pages_leaves_no_gap_and_an_unaliased_one_has_room_for_its_hole),
+        cmocka_unit_test(test_no_free_address_has_more_of_the_wanted_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,7 +88,6 @@ TEST(test_no_srat_is_no_damage)
 
 TEST(test_a_damaged_table_is_ignored_whole)
 {
-    expect_damage("checksum");
     firmware_bytes[ROOT_POINTER_AT] = 'X';
     expect_sealed_damage("root table");
     firmware_put(XSDT_AT + ACPI_LENGTH_FIELD, UINT32_MAX, 4);
