@@ -1,0 +1,92 @@
+#include "tests/sim/board/space.h"
+
+#include "tests/sim/board/lines.h"
+#include "tests/sim/x86/x86.h"
+
+#include <string.h>
+
+#define VIEWS_MAX           32U
+#define FIRMWARE_PAGE_LEVEL 1
+
+static struct space {
+    size_t count;
+    struct view views[VIEWS_MAX];
+} spaces[BOARD_CPUS_MAX], *space = spaces;
+
+void space_select(unsigned cpu)
+{
+    space = &spaces[cpu];
+}
+
+bool space_add(const struct view *view)
+{
+    if (space->count == VIEWS_MAX) {
+        return false;
+    }
+    view->stretch->has_code |= view->executable;
+    space->views[space->count++] = *view;
+    return true;
+}
+
+void space_clear(void)
+{
+    space->count = 0;
+}
+
+struct view space_view(uint64_t linear)
+{
+    for (size_t i = space->count; i--;) {
+        if (linear - space->views[i].linear < space->views[i].bytes) {
+            return space->views[i];
+        }
+    }
+    struct stretch *stretch = physical_at(linear);
+    if (!stretch || stretch->kind == STRETCH_UNALIASED) {
+        return (struct view){0};
+    }
+    return (struct view){
+        .linear = stretch->start,
+        .physical = stretch->start,
+        .bytes = stretch->bytes,
+        .stretch = stretch,
+        .level = FIRMWARE_PAGE_LEVEL,
+        .caching = stretch->kind == STRETCH_DEVICE ? CACHING_UC : CACHING_WB,
+        .writable = stretch->kind != STRETCH_DEVICE && stretch->kind != STRETCH_IMAGE,
+        .executable = stretch->kind == STRETCH_IMAGE,
+    };
+}
+
+static uint8_t *host_of(const struct view *view, uint64_t linear)
+{
+    return view->stretch->host + (view->physical - view->stretch->start) + (linear - view->linear);
+}
+
+size_t space_read(uint64_t linear, uint8_t *to, size_t bytes)
+{
+    struct view view = space_view(linear);
+    bytes = view.stretch ? min_u64(bytes, view.linear + view.bytes - linear) : 0;
+    if (bytes) {
+        memcpy(to, host_of(&view, linear), bytes);
+    }
+    return bytes;
+}
+
+struct x86_extent x86_reach(uint64_t linear, uint64_t bytes, enum x86_access access)
+{
+    struct view view = space_view(linear);
+    bool writes = access == X86_WRITE || access == X86_STREAM;
+    if (!view.stretch || bytes > view.linear + view.bytes - linear || (writes && !view.writable) ||
+        (access == X86_EXECUTE && !view.executable)) {
+        return (struct x86_extent){0};
+    }
+    uint64_t start = view.linear, size = view.bytes;
+    if (access != X86_EXECUTE && view.caching == CACHING_WB) {
+        uint64_t physical = view.physical + (linear - view.linear);
+        uint64_t grain = lines_access((unsigned)(space - spaces), view.stretch, physical, access);
+        if (grain) {
+            start = linear - linear % grain;
+            size = round_up(linear - start + bytes, grain);
+        }
+    }
+    return (struct x86_extent){start, size, host_of(&view, start), view.stretch->has_code};
+}

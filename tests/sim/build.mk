@@ -1,0 +1,34 @@
+# The host simulation: the probe's lib/ and driver, the model's units, and a board. docs/simulation.md describes it.
+
+SIM_MODEL_SOURCES := $(filter tests/sim/model/% tests/model/ibs/% tests/model/config/% $(addprefix tests/model/core/, \
+    cpuid.c cpuid_topology.c cracking.c decode.c history.c locality.c lvt.c opcodes.c study.c),$(SOURCES))
+SIM_SOURCES := $(LIB_SOURCES) $(addprefix arch/,driver.c lvt.c nmi.c units.c kernels/kernels.c) \
+    $(filter tests/sim/main.c tests/sim/board/% tests/sim/machine/% tests/sim/x86/%,$(SOURCES))
+SIM_KERNELS := $(call objects,host,$(filter arch/kernels/%.asm,$(SOURCES)))
+
+# The image lies where firmware would load it: IMAGE_START in board/shape.h.
+SIM_LINK := -no-pie -Wl,-Ttext-segment=0x70000000 -z noexecstack
+
+SIM_COMPILE               := $(HOST_COMPILE)
+SIM_MODEL_COMPILE         := $(SIM_COMPILE) -include tests/sim/model/shim.h
+SIM_CHECKED_COMPILE       := $(UNIT_COMPILE)
+SIM_CHECKED_MODEL_COMPILE := $(SIM_CHECKED_COMPILE) -include tests/sim/model/shim.h
+$(eval $(call flavour,host-model,SIM_MODEL_COMPILE))
+$(eval $(call flavour,unit-model,SIM_CHECKED_MODEL_COMPILE))
+
+# The model and lib/ use some of the same names, so the model's part shows only what model/model.h declares.
+$(BUILD)/obj/host-model/all.o: $(call objects,host-model,$(SIM_MODEL_SOURCES))
+$(BUILD)/obj/unit-model/all.o: $(call objects,unit-model,$(SIM_MODEL_SOURCES))
+$(BUILD)/obj/host-model/all.o $(BUILD)/obj/unit-model/all.o: $(BUILD)/stamp/SOURCES
+	$(call step,LD) $(LD) -r $(filter %.o,$^) -o $@ && objcopy --wildcard -G 'model_*' -G 'probe_code*' $@
+
+$(BUILD)/ibssim: $(call objects,host,$(SIM_SOURCES)) $(BUILD)/obj/host-model/all.o $(SIM_KERNELS)
+	$(call step,LD) $(SIM_COMPILE) $(SIM_LINK) $^ -o $@
+
+$(BUILD)/unit/ibssim: $(call objects,unit,$(SIM_SOURCES)) $(BUILD)/obj/unit-model/all.o $(SIM_KERNELS)
+	$(call step,LD) $(SIM_CHECKED_COMPILE) $(SIM_LINK) $^ -o $@
+
+.PHONY: sim
+sim: $(BUILD)/ibssim ## the host simulation, build/ibssim
+
+host-test-files qemu-test-files: $(BUILD)/ibssim

@@ -1,0 +1,21 @@
+/* The probe's own driver of the performance counters, with the simulation in place of two instructions. */
+#define cpuid    real_cpuid
+#define this_cpu real_this_cpu
+#include "arch/x86.h"
+#undef cpuid
+#define cpuid simulated_cpuid
+#include "tests/sim/machine/machine.h"
+
+#include "arch/cpu_state.h"
+#undef this_cpu
+
+#include "tests/sim/board/shape.h"
+#include "tests/sim/machine/turns.h"
+
+static struct cpu_state *this_cpu(void)
+{
+    static struct cpu_state states[BOARD_CPUS_MAX];
+    return &states[turns_cpu()];
+}
+
+#include "arch/counters.c" // NOLINT(bugprone-suspicious-include)

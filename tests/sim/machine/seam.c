@@ -1,0 +1,98 @@
+/* What the probe's own driver, in arch/, needs beneath it. */
+#include "arch/apic.h"
+#include "arch/clock.h"
+#include "arch/driver_state.h"
+#include "arch/family10h.h"
+#include "arch/identify.h"
+#include "arch/msr.h"
+#include "arch/nmi.h"
+#include "arch/trace.h"
+#include "tests/sim/board/shape.h"
+#include "tests/sim/machine/costs.h"
+#include "tests/sim/machine/machine.h"
+#include "tests/sim/machine/turns.h"
+#include "tests/sim/model/model.h"
+
+struct driver_state *this_driver(void)
+{
+    static struct driver_state states[BOARD_CPUS_MAX];
+    return &states[turns_cpu()];
+}
+
+void take_nmi(void)
+{
+    if (model_has_mishap(MISHAP_HANGS_ARMED)) {
+        turns_leave(TURNS_HUNG);
+    }
+    board_ns += SAMPLE_NS + JUDGING_INSTRUCTIONS * shape.ns_per_instruction;
+    nmi_handle();
+}
+
+bool msr_read(uint32_t msr, uint64_t *value)
+{
+    model_run_probe(ACCESS_INSTRUCTIONS);
+    *value = 0;
+    return model_access_msr(msr, false, value);
+}
+
+bool msr_write(uint32_t msr, uint64_t value)
+{
+    model_run_probe(ACCESS_INSTRUCTIONS);
+    return model_access_msr(msr, true, &value);
+}
+
+enum apic_mode apic_find(uint64_t *base)
+{
+    *base = APIC_ADDRESS;
+    return model_board().x2apic ? APIC_X2APIC : APIC_XAPIC;
+}
+
+uint32_t apic_read(uint32_t offset)
+{
+    model_run_probe(ACCESS_INSTRUCTIONS);
+    return model_read_apic(offset);
+}
+
+void apic_write(uint32_t offset, uint32_t value)
+{
+    model_run_probe(ACCESS_INSTRUCTIONS);
+    model_write_apic(offset, value);
+}
+
+uint64_t clock_ticks(void)
+{
+    model_run_probe(ACCESS_INSTRUCTIONS);
+    return board_ns;
+}
+
+void clock_wait_us(uint32_t microseconds)
+{
+    model_wait_us(microseconds);
+}
+
+struct cpuid_regs simulated_cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    uint32_t words[4];
+    model_cpuid(leaf, subleaf, words);
+    return (struct cpuid_regs){words[0], words[1], words[2], words[3]};
+}
+
+bool identify_extended_apic(void)
+{
+    return simulated_cpuid(CPUID_EXTENDED, 0).ecx & CPUID_EXTENDED_ECX_EXT_APIC;
+}
+
+bool trace_is_on(void)
+{
+    return false;
+}
+
+bool family10h_assign_offset(unsigned offset)
+{
+    return model_set_ibs_control(offset, true);
+}
+
+/* Other CPUs may still be using the offset. */
+void family10h_restore(void)
+{
+}

@@ -1,0 +1,177 @@
+/* ibssim: one start of the probe on a simulated board. docs/simulation.md describes it. */
+#include "lib/board/srat.h"
+#include "lib/commands/commands.h"
+#include "lib/report/screen.h"
+#include "lib/version.h"
+#include "tests/sim/board/physical.h"
+#include "tests/sim/machine/costs.h"
+#include "tests/sim/machine/machine.h"
+#include "tests/sim/model/model.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MODEL_OPTIONS_SIZE 8192
+#define SOCKET_MIB         (1536 * KIB)
+#define LEAST_NODE_MIB     16U
+#define MOST_MEMORY_MIB    (16 * MIB)
+#define DEFAULT_NS         2U
+
+enum exit_status {
+    EXIT_PASS,
+    EXIT_OTHER_VERDICT,
+    EXIT_NOT_TO_BE_TRUSTED
+};
+
+static const char usage[] = "usage: ibssim [KEY=VALUE ...] [-- COMMAND LINE]\n"
+                            "  smp=N sockets=N         threads and sockets of the board\n"
+                            "  nodes=N ccx=N threads=N nodes of a socket, CCXs of a node, threads of a core\n"
+                            "  far_nodes=N             nodes with memory and no CPUs\n"
+                            "  node_mib=N              memory of a node; by default a socket has 1.5 TiB\n"
+                            "  ns=N                    nanoseconds that an instruction takes\n"
+                            "  folder=PATH             the stick; by default files stay in memory\n"
+                            "  esc_ms=N                presses Esc at that time on the board\n"
+                            "  secure_boot=1           Secure Boot is on\n"
+                            "  stop=1                  exits at the first FAIL\n"
+                            "Any other key is the model's. A word ';' begins another command.\n"
+                            "Exit status: 0 for PASS, 1 for another verdict, 2 for none that can be trusted.\n";
+
+static struct firmware_options firmware;
+static const char *folder;
+static char model_options[MODEL_OPTIONS_SIZE];
+
+static void take_option(const char *word)
+{
+    static uint64_t stop;
+    static const struct {
+        const char *key;
+        uint64_t *number, least, most;
+    } numbers[] = {
+        {"smp", &shape.cpus, 1, BOARD_CPUS_MAX},
+        {"sockets", &shape.sockets, 1, NODES_MAX},
+        {"nodes", &shape.nodes, 1, NODES_MAX},
+        {"ccx", &shape.ccxs, 1, BOARD_CPUS_MAX},
+        {"threads", &shape.threads, 1, 2},
+        {"far_nodes", &shape.far_nodes, 0, NODES_MAX},
+        {"node_mib", &shape.node_mib, LEAST_NODE_MIB, MOST_MEMORY_MIB},
+        {"ns", &shape.ns_per_instruction, 1, MICROSECOND},
+        {"esc_ms", &firmware.esc_ms, 1, UINT32_MAX},
+        {"secure_boot", &firmware.secure_boot, 0, 1},
+        {"stop", &stop, 0, 1},
+    };
+    struct span value = span_of(word), key = span_cut(&value, '=');
+    if (!value.text) {
+        give_up("'%s' is not KEY=VALUE\n%s", word, usage);
+    }
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct outcome outcome = {0};
+        if (!span_is(key, numbers[i].key)) {
+            continue;
+        }
+        if (!span_number_in(value, numbers[i].key, numbers[i].least, numbers[i].most, numbers[i].number, &outcome)) {
+            give_up("%s", outcome.cause);
+        }
+        console_state.stops_at_fail = stop;
+        return;
+    }
+    if (span_is(key, "folder")) {
+        folder = value.text;
+    } else if (strlen(model_options) + strlen(word) + 1 < sizeof model_options) {
+        text_append(model_options, sizeof model_options, " %s", word);
+    } else {
+        give_up("the model's options are longer than %d characters", MODEL_OPTIONS_SIZE);
+    }
+}
+
+static void settle_shape(void)
+{
+    uint64_t least_cpus = shape.sockets * shape.nodes * shape.ccxs * shape.threads;
+    shape.cpus = shape.cpus ? shape.cpus : least_cpus;
+    shape.node_mib = shape.node_mib ? shape.node_mib : SOCKET_MIB / shape.nodes;
+    if (shape.cpus % least_cpus || shape.cpus > BOARD_CPUS_MAX) {
+        give_up("smp must be at most %u, and a multiple of sockets * nodes * ccx * threads, which is %lu",
+                BOARD_CPUS_MAX, least_cpus);
+    }
+    if (shape_nodes() > NODES_MAX || shape_nodes() * shape.node_mib > MOST_MEMORY_MIB) {
+        give_up("a board has at most %u nodes and %lu TiB", NODES_MAX, MOST_MEMORY_MIB / MIB);
+    }
+}
+
+static bool read_script(struct script *script, char **words, struct outcome *outcome)
+{
+    static char text[SCRIPT_BYTES_MAX];
+    for (; *words; words++) {
+        text_append(text, sizeof text, "%s ", strcmp(*words, ";") == 0 ? "\n" : *words);
+    }
+    return script_read_text(script, charset_detect(text, strlen(text)), NULL, outcome) &&
+           script_finish(script, outcome);
+}
+
+static void paint_nothing(enum paint paint)
+{
+    (void)paint;
+}
+
+static void print_verdict(const struct session *session)
+{
+    char line[VERDICT_LINE_SIZE];
+    out_wrapped(&console, "cause: ", session->outcome.cause);
+    screen_print(&(struct screen){.outcome = &session->outcome,
+                                  .identity = session->identity,
+                                  .machine = session->ran ? session->machine : NULL,
+                                  .overview = &session->overview,
+                                  .out = &console,
+                                  .paint = paint_nothing});
+    console_print_last_line(
+        screen_verdict_line(&session->outcome, session->identity, session->changed_registers, line));
+}
+
+static void print_figures(void)
+{
+    struct model_counts counts = model_counts();
+    fflush(stdout);
+    fprintf(stderr,
+            "sim: board_ms=%lu log_bytes=%lu peak_kib=%lu steps=%lu wakes=%lu flushes=%lu instructions=%lu tags=%lu "
+            "records=%lu\n",
+            board_ns / MILLISECOND, console_state.bytes, (memory_use.peak_bytes + memory_use.driver_bytes) / KIB,
+            step_counts.steps, step_counts.wakes, console_state.flushes, counts.instructions, counts.tags,
+            counts.records);
+}
+
+int main(int count, char **words)
+{
+    static struct script script;
+    static struct machine machine;
+    static struct identity identity;
+    static struct session session = {.machine = &machine, .identity = &identity, .out = &console};
+
+    shape = (struct shape){.sockets = 1, .nodes = 1, .ccxs = 1, .threads = 1, .ns_per_instruction = DEFAULT_NS};
+    for (words += count > 0; *words && strcmp(*words, "--") != 0; words++) {
+        take_option(*words);
+    }
+    settle_shape();
+    if (!model_open(model_options)) {
+        return EXIT_NOT_TO_BE_TRUSTED;
+    }
+    machine_open(&machine, &identity, &firmware);
+    machine.storage = storage_open(folder);
+    identity.label = script.label;
+
+    out_printf(&console, "ibsprobe: begin %s\nformat: %d\n", IBSPROBE_VERSION, LOG_FORMAT_VERSION);
+    bool parsed = read_script(&script, *words ? words + 1 : words, &session.outcome);
+    if (parsed && commands_need_machine(&script)) {
+        identity_print(&identity, &machine, &console);
+    }
+    if (parsed) {
+        commands_run(&script, &session);
+    }
+    print_verdict(&session);
+    print_figures();
+    if (memory_use.bytes) {
+        give_up("the probe has not released %lu KiB", memory_use.bytes / KIB);
+    }
+    if (model_counts().misuses) {
+        return EXIT_NOT_TO_BE_TRUSTED;
+    }
+    return session.outcome.verdict == VERDICT_PASS ? EXIT_PASS : EXIT_OTHER_VERDICT;
+}

@@ -1,0 +1,69 @@
+/*
+ * The IBS model's own units, on a simulated core. The model and lib/ use some of the same names, so these functions
+ * are all that the rest of the simulation can see of it.
+ */
+#pragma once
+
+#include "lib/base/bits.h"
+
+/* Takes the model's options, as one string of words. False, after saying why, if one is bad. */
+bool model_open(const char *options);
+
+/* The CPU that the rest is about. */
+void model_select(unsigned cpu);
+
+/* What firmware and the board do wrong, from the model's switches. */
+struct model_board {
+    bool refuses_gathering, lacks_mp_services, x2apic;
+    uint64_t free_bytes; /* of the pool */
+    uint32_t isa;        /* ISA_ bits */
+};
+
+struct model_board model_board(void);
+
+enum model_mishap {
+    MISHAP_HANGS_AT_ONCE,
+    MISHAP_HANGS_ARMED,
+    MISHAP_HANGS_AT_BARRIER
+};
+
+bool model_has_mishap(enum model_mishap mishap);
+
+/* Whether it runs a step, or waits for one. */
+void model_set_busy(bool busy);
+
+/* What firmware does to an AP to wake it. */
+void model_init_signal(void);
+
+/* Reports a misuse if a step has left a unit armed, or has not put something back. */
+void model_begin_step(void);
+void model_end_step(bool keep_controls);
+
+void model_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4]);
+bool model_access_msr(uint32_t msr, bool write, uint64_t *value);
+uint32_t model_read_apic(uint32_t offset);
+void model_write_apic(uint32_t offset, uint32_t value);
+
+/* Family 10h's choice of LVT entry, on every socket. False if it is locked. */
+bool model_set_ibs_control(uint32_t offset, bool valid);
+
+/*
+ * These let instructions pass, which the units count and tag and NMIs interrupt. The first runs the call that the
+ * interpreter is set up for, and returns false if it is still running at that time on the board's clock.
+ */
+bool model_run_program(uint64_t exit, uint64_t deadline_ns);
+void model_run_probe(uint64_t instructions);
+void model_wait_us(uint64_t microseconds);
+void model_halt_us(uint64_t microseconds); /* an NMI ends it */
+
+struct model_counts {
+    uint64_t instructions, tags, records, misuses;
+};
+
+struct model_counts model_counts(void);
+
+/* Stand-ins for the probe's own instructions, in the image. A program returns to the first. */
+extern const uint8_t probe_code[], probe_code_end[];
+
+/* The simulation supplies the handler. */
+void take_nmi(void);

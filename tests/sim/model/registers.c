@@ -1,0 +1,181 @@
+/* The registers of a simulated core: CPUID, the MSRs and the APIC. */
+#include "lib/board/isa.h"
+#include "tests/model/hv/hv.h"
+#include "tests/model/ibs/pmc.h"
+#include "tests/sim/model/current.h"
+
+#define MSR_PATCH_LEVEL 0x8BU
+
+#define REG_ID          0x020U
+#define REG_VERSION     0x030U
+#define REG_SPURIOUS    0x0F0U
+#define REG_EXT_FEATURE 0x400U
+#define REG_EXT_LVT     0x500U
+#define REGISTER_STRIDE 0x10U
+
+#define VERSION           UINT32_C(0x50010)
+#define VERSION_EXTENDED  UINT32_C(0x80000000)
+#define SOFTWARE_ENABLE   UINT32_C(0x100) /* without it, every LVT entry stays masked */
+#define FEATURE_LVT_COUNT BITS(23, 16)
+
+#define LEAF_FEATURES_1    0x1U
+#define LEAF_LAST_BASIC    0xDU
+#define LEAF_CAPACITY      0x80000008U
+#define FEATURE_HYPERVISOR UINT32_C(0x80000000)
+#define ADDRESS_SIZES      0x3034U /* 48 linear bits and 52 physical */
+
+#define FAMILY_WITH_AVX 0x15
+#define ZEN_WITH_AVX512 4
+#define ZEN_WITH_MOVDIR 5
+
+static struct {
+    uint32_t spurious;
+    uint64_t state_at_begin;
+} others[BOARD_CPUS_MAX];
+
+static uint32_t ibs_control;
+
+/* What lies beneath the model's own leaves. */
+struct cpuid x86_cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    (void)subleaf;
+    if (leaf == LEAF_FEATURES_1) {
+        return (struct cpuid){.ecx = FEATURE_HYPERVISOR};
+    }
+    if (leaf == LEAF_CAPACITY) {
+        return (struct cpuid){.eax = ADDRESS_SIZES};
+    }
+    return (struct cpuid){.eax = leaf ? 0 : LEAF_LAST_BASIC};
+}
+
+void model_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4])
+{
+    struct cpuid answer = cpuid_answer(current, leaf, subleaf);
+    registers[0] = answer.eax;
+    registers[1] = answer.ebx;
+    registers[2] = answer.ecx;
+    registers[3] = answer.edx;
+}
+
+static uint32_t isa_of_profile(void)
+{
+    unsigned zen = config.extensions ? config.profile->zen : 0;
+    return (uint32_t)(ISA_SSE4A | ISA_PAGES_1G | bits_if(config.profile->family >= FAMILY_WITH_AVX, ISA_AVX) |
+                      bits_if(zen, ISA_CLZERO) | bits_if(zen >= ZEN_WITH_AVX512, ISA_AVX512) |
+                      bits_if(zen >= ZEN_WITH_MOVDIR, ISA_MOVDIRI | ISA_MOVDIR64B));
+}
+
+struct model_board model_board(void)
+{
+    return (struct model_board){
+        .refuses_gathering = config.faults[FAULT_no_nonblocking_calls],
+        .lacks_mp_services = config.faults[FAULT_no_mp_services],
+        .x2apic = config.faults[FAULT_x2apic] || shape_position(cpu_count - 1).apic_id >= UINT8_MAX,
+        .free_bytes = config.faults[FAULT_low_memory] ? config.free_kib * KIB : UINT64_MAX,
+        .isa = isa_of_profile(),
+    };
+}
+
+void hv_intercept_msr(uint32_t msr, bool on)
+{
+    (void)msr;
+    (void)on;
+}
+
+bool model_access_msr(uint32_t msr, bool write, uint64_t *value)
+{
+    if (msr - IBS_MSR_BASE < IBS_REG_COUNT) {
+        return ibs_access_msr(current, msr - IBS_MSR_BASE, write, value);
+    }
+    if (pmc_owns_msr(msr)) {
+        return pmc_access_msr(current, msr, write, value);
+    }
+    if (msr == MSR_NB_CFG) {
+        current->nb_cfg = *value = write ? *value : current->nb_cfg;
+    }
+    return msr == MSR_NB_CFG || (msr == MSR_PATCH_LEVEL && !write);
+}
+
+bool apic_has_extended_space(const struct cpu *cpu)
+{
+    return !(config.profile->traits & NO_EXTENDED_APIC) && !has_fault(cpu, no_extended_apic);
+}
+
+void model_init_signal(void)
+{
+    others[current->index].spurious = current->is_boot_cpu ? SOFTWARE_ENABLE : 0;
+    current->nmi = (struct nmi){0};
+    lvt_reset(current);
+}
+
+uint32_t model_read_apic(uint32_t offset)
+{
+    bool extended = apic_has_extended_space(current);
+    uint32_t entry = (offset - REG_EXT_LVT) / REGISTER_STRIDE;
+    switch (offset) {
+    case REG_ID:
+        return current->apic_id;
+    case REG_VERSION:
+        return VERSION | (extended ? VERSION_EXTENDED : 0);
+    case REG_SPURIOUS:
+        return others[current->index].spurious;
+    case REG_EXT_FEATURE:
+        return extended ? (uint32_t)field_make(EXTENDED_LVTS, FEATURE_LVT_COUNT) : 0;
+    default:
+        return extended && entry < EXTENDED_LVTS ? current->apic.lvt[entry] : 0;
+    }
+}
+
+void model_write_apic(uint32_t offset, uint32_t value)
+{
+    uint32_t *spurious = &others[current->index].spurious, entry = (offset - REG_EXT_LVT) / REGISTER_STRIDE;
+    if (offset == REG_SPURIOUS) {
+        *spurious = value;
+    } else if (apic_has_extended_space(current) && entry < EXTENDED_LVTS) {
+        log_write(current, "apic", offset, value);
+        lvt_write(current, entry, *spurious & SOFTWARE_ENABLE ? value : value | LVT_MASKED);
+    } else {
+        log_misuse(current, "write to APIC register %x, which is absent or read-only", offset);
+    }
+}
+
+uint32_t pci_ibs_control(uint32_t socket)
+{
+    (void)socket;
+    return config.faults[FAULT_pci_locked_with_offset] ? IBS_CTL_VALID | 1 : ibs_control;
+}
+
+bool model_set_ibs_control(uint32_t offset, bool valid)
+{
+    uint32_t wanted = offset | (uint32_t)bits_if(valid, IBS_CTL_VALID);
+    ibs_control = config.faults[FAULT_pci_locked] ? 0 : wanted;
+    return pci_ibs_control(0) == wanted;
+}
+
+static uint64_t audited_state(void)
+{
+    uint64_t state = pmc_audit(current) + others[current->index].spurious;
+    for (unsigned entry = 0; entry < EXTENDED_LVTS; entry++) {
+        state = state * UINT32_MAX + current->apic.lvt[entry];
+    }
+    return state;
+}
+
+void model_begin_step(void)
+{
+    others[current->index].state_at_begin = audited_state();
+}
+
+/* A probe cannot put right what a defect refuses, so only what it wrote counts. */
+void model_end_step(bool keep_controls)
+{
+    for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++) {
+        if (current->own_ibs.units[unit].written_ctl & layouts[unit].enable && current->ibs == &current->own_ibs &&
+            !keep_controls) {
+            log_misuse(current, "a step left the %s unit armed", layouts[unit].name);
+        }
+    }
+    if (audited_state() != others[current->index].state_at_begin && !config.has_faults) {
+        log_misuse(current, "a step left the APIC or a performance counter changed");
+    }
+}
