@@ -10,5 +10,5 @@ host-test-files qemu-test-files: $(BUILD)/check/print_table
 check-docs: $(BUILD)/check/print_table ## rewrite docs/checks.md and docs/detection.md
 	@BUILD=$(BUILD) tests/check/write-docs.sh docs
 
-sweep: qemu-test-files ## the checks on every healthy profile under 20 seeds, and with each open question alone
+sweep: $(BUILD)/ibssim ## the checks on every healthy profile under 20 seeds, and with each open question alone
 	@BUILD=$(BUILD) tests/check/sweep.sh

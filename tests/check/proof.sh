@@ -1,10 +1,7 @@
 # shellcheck shell=bash
-# What the two halves of the suite's proof share. Each writes a file of cases, runs it, and counts.
-# shellcheck source=tests/harness/qemu.sh
-source tests/harness/qemu.sh
-
-BOARD='smp=8 sockets=2'
-RUN_SECONDS=120
+# What the proofs and measures of the suite share, on the host simulation and in QEMU.
+export BUILD=${BUILD:-build} SEED=${SEED:-1} JOBS=${JOBS:-1}
+export IBSSIM=${IBSSIM:-$BUILD/ibssim}
 
 # switches KIND: the names of the model's defects, hazards or open questions.
 switches() {
@@ -18,26 +15,96 @@ healthy_profiles() {
 
 # The hazards that the suite meets in a boot that it shares: the others change how the firmware loads or starts it.
 hazards() {
-    switches hazard | grep -vxE 'no_mp_services|load_high|pci_locked_with_offset'
+    switches hazard | grep -vxE 'no_mp_services|no_nonblocking_calls|load_high|pci_locked_with_offset'
 }
 
-# healthy_case NAME SEED MODEL-OPTIONS: the whole suite, where even a warning is a false alarm.
-healthy_case() {
-    printf '%s\n' "case $1, seed $2" "machine $BOARD" "model seed=$2 $3" "args check --strict --seed $2" \
-        'verdict PASS' 'refuse ^not ok' "seconds $RUN_SECONDS"
+# These two would mask other answers.
+MASKING='physical_hidden|latency_saturates'
+
+other_answers() {
+    switches question | grep -vxE "$MASKING" | paste -sd ,
 }
 
-# run_and_count: runs the cases on standard input and prints their TAP. Sets `passed` and `total`.
-run_and_count() {
-    cat >"$scratch/cases"
-    run_cases "$scratch/cases" "$scratch/logs" | tee "$scratch/results"
-    passed=$(grep -c '^ok' "$scratch/results")
-    total=$(grep -c '^case' "$scratch/cases")
+# draw N: so many of the lines on standard input, as SEED chooses. Every awk gives the same, unlike with its rand().
+draw() {
+    awk -v seed="$SEED" 'function next_random() { return state = state * 48271 % 2147483647 }
+        BEGIN { state = seed % 2147483646 + 1; next_random(); next_random() }
+        { printf "%d\t%s\n", next_random(), $0 }' | sort -n | awk -v count="$1" 'NR <= count' | cut -f 2-
 }
 
-# count_false_alarms: runs the healthy cases on standard input.
+# for_each_line FUNCTION: calls it with the words of each line on standard input, JOBS at a time.
+for_each_line() {
+    # shellcheck disable=SC2046,SC2163
+    export -f $(compgen -A function)
+    xargs -r -L 1 -P "$JOBS" bash -c "set -o pipefail; $1 \"\$@\"" "$1"
+}
+
+# default_run OPTION...: prints how the simulated default run ends, as FAIL, warning, missed or error, and in which check.
+default_run() {
+    "$IBSSIM" stop=1 "$@" 2>&1 | read_ending
+}
+
+# The same from a log on standard input, which may stop at its first failure.
+read_ending() {
+    tr -d '\r' | awk '
+        function end_as(how, where) { if (!ending) { ending = how; check = where } }
+        /^(model: (misuse|error)|ibssim: )/ { trouble = 1 }
+        /^not ok [0-9]+ [^ ]+$/ { end_as("FAIL", $4) }
+        /^result: [a-z]+ FAIL/ { end_as("FAIL", $2) }
+        /^ok [0-9]+ [^ ]+ # WARN/ && !warned { warned = $3 }
+        /^ibsprobe: verdict PASS .* warnings=0/ { end_as("missed", "-") }
+        /^ibsprobe: verdict PASS / { end_as("warning", warned ? warned : "-") }
+        END { print ending == "FAIL" || (ending && !trouble) ? ending " " check : "error -" }'
+}
+
+# The boards on which a defect is tried, from the cheapest. The launcher and the simulation take the same words.
+BOARDS='smp=1
+smp=2
+smp=4 sockets=2
+smp=2 threads=2
+smp=2 ccx=2
+smp=2 nodes=2
+smp=8 sockets=2
+smp=32 sockets=2 nodes=2 ccx=2 threads=2 far_nodes=1'
+export BOARDS
+
+# catches DEFECT: prints the checks that must fail, and the model's options for that.
+catches() {
+    sed -n "s/^$1  *//p" tests/check/catches.txt
+}
+
+# board_that_shows DEFECT: the first on which all its checks fail in the simulation. Fails if there is none.
+board_that_shows() {
+    local checks options board ids failed
+    read -r checks options < <(catches "$1")
+    IFS=, read -ra ids <<<"${checks:-}"
+    while ((${#ids[@]})) && read -r board; do
+        # shellcheck disable=SC2086
+        failed=$("$IBSSIM" $board "fault=$1" $options -- check --strict --only "$checks" 2>&1 |
+            grep -cE "^not ok [0-9]+ (${checks//,/|})\$")
+        ((failed < ${#ids[@]})) || { echo "$board" && return; }
+    done <<<"$BOARDS"
+    return 1
+}
+
+# healthy_run SEED OPTION...: the whole suite, where even a warning is a false alarm. Prints one line for `as_tap`.
+healthy_run() {
+    local command=("$IBSSIM" "seed=$1" odd=0 "${@:2}" -- check --strict --seed "$1") log
+    if log=$("${command[@]}" 2>&1) && [[ $log == *' warnings=0'* ]]; then
+        echo "ok seed=$1 ${*:2}" | cut -c -120
+    else
+        echo "not ok ${command[*]}: $(grep -E '^(not ok|ok .* WARN|model: misuse|ibssim:)' <<<"$log" | paste -sd ';')"
+    fi
+}
+
+# as_tap: numbers the lines on standard input, which begin with `ok` or `not ok`. Fails unless all are ok.
+as_tap() {
+    awk '{ failed += /^not/; sub(/ok/, "ok " NR " -"); print } END { print "1.." NR; exit failed || !NR }'
+}
+
+# count_false_alarms FILE: gives each line on standard input to healthy_run, and keeps the results in FILE.
 count_false_alarms() {
-    run_and_count
-    figure "false alarms: $((total - passed)) of $total healthy runs"
-    ((passed == total))
+    for_each_line healthy_run >"$1"
+    echo "# figure: false alarms: $(grep -c '^not' "$1") of $(wc -l <"$1") healthy runs in the simulation"
+    as_tap <"$1"
 }

@@ -1,14 +1,15 @@
 #!/bin/bash
-# slow
-# Gives the model each of its defects in turn. The checks that tests/check/catches.txt names must then fail.
-# DEFECTS, an ERE, narrows the run.
+# A seeded slice of tests/host/check-detection.sh, on the shipped image: the defects that one or two CPUs show.
+# SEED and SLICE choose others, and DEFECTS, an ERE, narrows the choice.
+# shellcheck source=tests/harness/qemu.sh
+source tests/harness/qemu.sh
 # shellcheck source=tests/check/proof.sh
 source tests/check/proof.sh
 
 detection_case() {
-    local defect=$1 checks options id
-    read -r _ checks options < <(grep "^$defect " tests/check/catches.txt)
-    printf '%s\n' "case $defect is caught by ${checks:-no check}" "machine $BOARD" "model fault=$defect $options" \
+    local defect=$1 board=$2 checks options id
+    read -r checks options < <(catches "$defect")
+    printf '%s\n' "case $defect is caught by $checks" "machine $board" "model fault=$defect $options" \
         "args check --strict --only $checks" 'verdict FAIL'
     for id in ${checks//,/ }; do
         echo "expect ^not ok [0-9]+ $id\$"
@@ -17,6 +18,9 @@ detection_case() {
     [[ $defect != will_not_stop ]] || echo 'allow .'
 }
 
-run_and_count < <(for defect in $(switches defect | grep -E "${DEFECTS:-.}"); do detection_case "$defect"; done)
-figure "defects caught: $passed of $total injected"
-((passed == total))
+for defect in $(switches defect | grep -E "${DEFECTS:-.}" | draw "${SLICE:-16}"); do
+    if board=$(board_that_shows "$defect") && [[ $board == smp=[12] ]]; then
+        detection_case "$defect" smp=2
+    fi
+done >"$scratch/cases"
+run_cases "$scratch/cases" "$scratch/logs"

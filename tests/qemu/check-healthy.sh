@@ -1,24 +1,17 @@
 #!/bin/bash
 # slow
-# No false alarm: every profile with its errata, every open question answered the other way, and every hazard.
-# `make sweep` does the same with 20 seeds, and with one switch at a time.
+# A seeded slice of tests/host/check-healthy.sh, on the shipped image: a profile with a drawn core, some of the other
+# answers and some hazards. SEED and SLICE, the number of runs, choose others.
+# shellcheck source=tests/harness/qemu.sh
+source tests/harness/qemu.sh
 # shellcheck source=tests/check/proof.sh
 source tests/check/proof.sh
 
-# These two would mask other answers, so they have a run of their own.
-MASKING='physical_hidden|latency_saturates'
-
-healthy_cases() {
-    local seed=0 profile
-    for profile in $(healthy_profiles); do
-        healthy_case "$profile" $((++seed)) "cpu=$profile"
-    done
-    for profile in zen6 zen3; do
-        healthy_case "$profile with the other answers" $((++seed)) \
-            "cpu=$profile fault=$(switches question | grep -vxE "$MASKING" | paste -sd ,)"
-    done
-    healthy_case "zen6 with ${MASKING/|/ and }" $((++seed)) "fault=${MASKING/|/,}"
-    healthy_case 'zen6 with every hazard' $((++seed)) "fault=$(hazards | paste -sd ,)"
-}
-
-count_false_alarms < <(healthy_cases)
+first=$SEED
+for ((SEED = first; SEED < first + ${SLICE:-1}; SEED++)); do
+    profile=$(healthy_profiles | grep '^zen' | draw 1)
+    faults=$({ other_answers | tr , '\n' | draw 12 && hazards | draw 4; } | paste -sd ,)
+    printf '%s\n' "case $profile, core and seed $SEED" "model seed=$SEED core=$SEED odd=0 cpu=$profile fault=$faults" \
+        "args check --strict --seed $SEED" 'verdict PASS' 'refuse ^not ok|# WARN' 'seconds 240'
+done >"$scratch/cases"
+run_cases "$scratch/cases" "$scratch/logs"

@@ -32,3 +32,9 @@ $(BUILD)/unit/ibssim: $(call objects,unit,$(SIM_SOURCES)) $(BUILD)/obj/unit-mode
 sim: $(BUILD)/ibssim ## the host simulation, build/ibssim
 
 host-test-files qemu-test-files: $(BUILD)/ibssim
+host-test-files: $(BUILD)/unit/ibssim
+
+$(BUILD)/unit/test_interpreter: $(call objects,unit,$(filter tests/sim/x86/%,$(SOURCES))) \
+    $(call objects,host,tests/sim/snippets.asm)
+
+include tests/sim/measure/build.mk

@@ -15,6 +15,7 @@
 #define SOCKET_MIB         (1536 * KIB)
 #define LEAST_NODE_MIB     16U
 #define MOST_MEMORY_MIB    (16 * MIB)
+#define WORD_BITS          64
 #define DEFAULT_NS         2U
 
 enum exit_status {
@@ -32,12 +33,14 @@ static const char usage[] = "usage: ibssim [KEY=VALUE ...] [-- COMMAND LINE]\n"
                             "  folder=PATH             the stick; by default files stay in memory\n"
                             "  esc_ms=N                presses Esc at that time on the board\n"
                             "  secure_boot=1           Secure Boot is on\n"
+                            "  odd_gap=N               an odd record every N to 1.5 N records\n"
                             "  stop=1                  exits at the first FAIL\n"
                             "Any other key is the model's. A word ';' begins another command.\n"
                             "Exit status: 0 for PASS, 1 for another verdict, 2 for none that can be trusted.\n";
 
 static struct firmware_options firmware;
 static const char *folder;
+static uint64_t odd_gap;
 static char model_options[MODEL_OPTIONS_SIZE];
 
 static void take_option(const char *word)
@@ -57,6 +60,7 @@ static void take_option(const char *word)
         {"ns", &shape.ns_per_instruction, 1, MICROSECOND},
         {"esc_ms", &firmware.esc_ms, 1, UINT32_MAX},
         {"secure_boot", &firmware.secure_boot, 0, 1},
+        {"odd_gap", &odd_gap, 1, UINT32_MAX},
         {"stop", &stop, 0, 1},
     };
     struct span value = span_of(word), key = span_cut(&value, '=');
@@ -130,12 +134,12 @@ static void print_figures(void)
 {
     struct model_counts counts = model_counts();
     fflush(stdout);
-    fprintf(stderr,
-            "sim: board_ms=%lu log_bytes=%lu peak_kib=%lu steps=%lu wakes=%lu flushes=%lu instructions=%lu tags=%lu "
-            "records=%lu\n",
-            board_ns / MILLISECOND, console_state.bytes, (memory_use.peak_bytes + memory_use.driver_bytes) / KIB,
+    fprintf(stderr, "sim: threads=%lu address_bits=%d board_ms=%lu log_bytes=%lu peak_kib=%lu\n", shape.cpus,
+            WORD_BITS - __builtin_clzll(shape_node_start(shape_nodes()) - 1), board_ns / MILLISECOND,
+            console_state.bytes, (memory_use.peak_bytes + memory_use.driver_bytes) / KIB);
+    fprintf(stderr, "sim: steps=%lu wakes=%lu flushes=%lu instructions=%lu tags=%lu records=%lu odd=%lu\n",
             step_counts.steps, step_counts.wakes, console_state.flushes, counts.instructions, counts.tags,
-            counts.records);
+            counts.records, counts.lone_odd_records);
 }
 
 int main(int count, char **words)
@@ -150,7 +154,7 @@ int main(int count, char **words)
         take_option(*words);
     }
     settle_shape();
-    if (!model_open(model_options)) {
+    if (!model_open(model_options, odd_gap)) {
         return EXIT_NOT_TO_BE_TRUSTED;
     }
     machine_open(&machine, &identity, &firmware);

@@ -86,6 +86,7 @@ static void retire(struct cpu *cpu, const struct instruction *instruction, uint6
     history_observe(cpu, &op);
     for (enum unit_id unit = 0; unit < UNIT_COUNT; unit++) {
         if (cpu->step.tags[unit]) {
+            ration_odd_records();
             unit_complete_tag(cpu, unit, &op);
         }
     }
@@ -126,7 +127,9 @@ static void step_program(struct cpu *cpu)
     uint64_t address = decode_address(&instruction, rip, x86_registers);
     last_transfer.happened = false;
     instructions_run += x86_run(1);
+    memcpy(cpu->gprs, x86_registers, sizeof cpu->gprs); /* a defect may corrupt one */
     retire(cpu, &instruction, rip, x86_rip(), address);
+    memcpy(x86_registers, cpu->gprs, sizeof cpu->gprs);
 }
 
 bool model_run_program(uint64_t exit, uint64_t deadline_ns)

@@ -10,3 +10,6 @@
 extern struct cpu *current;
 
 extern uint64_t instructions_run;
+
+/* setup.c. Call it before each tag. */
+void ration_odd_records(void);

@@ -6,8 +6,11 @@
 
 #include "lib/base/bits.h"
 
-/* Takes the model's options, as one string of words. False, after saying why, if one is bad. */
-bool model_open(const char *options);
+/*
+ * Takes the model's options, as one string of words. False, after saying why, if one is bad. With `odd_gap`, odd
+ * records come at least so many records apart, and at most half as many more.
+ */
+bool model_open(const char *options, uint64_t odd_gap);
 
 /* The CPU that the rest is about. */
 void model_select(unsigned cpu);
@@ -57,7 +60,7 @@ void model_wait_us(uint64_t microseconds);
 void model_halt_us(uint64_t microseconds); /* an NMI ends it */
 
 struct model_counts {
-    uint64_t instructions, tags, records, misuses;
+    uint64_t instructions, tags, records, lone_odd_records, misuses;
 };
 
 struct model_counts model_counts(void);

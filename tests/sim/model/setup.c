@@ -12,7 +12,29 @@ struct cpu *cpus, *current;
 unsigned cpu_count;
 struct counters counters;
 
-bool model_open(const char *options)
+static struct {
+    uint64_t gap, count;
+    uint64_t next; /* the record that is to be odd */
+} lone_odd;
+
+static uint64_t records_held(void)
+{
+    return counters.samples[UNIT_OP] + counters.samples[UNIT_FETCH];
+}
+
+void ration_odd_records(void)
+{
+    if (!lone_odd.gap) {
+        return;
+    }
+    if (records_held() > lone_odd.next) {
+        lone_odd.count++;
+        lone_odd.next += lone_odd.gap + between(0, lone_odd.gap / 2);
+    }
+    config.design.odd_odds = records_held() == lone_odd.next;
+}
+
+bool model_open(const char *options, uint64_t odd_gap)
 {
     static struct cpu all[BOARD_CPUS_MAX];
     cpus = all;
@@ -37,6 +59,8 @@ bool model_open(const char *options)
         model_init_signal();
     }
     model_select(0);
+    lone_odd.gap = odd_gap;
+    lone_odd.next = odd_gap ? between(0, odd_gap) : 0;
     return true;
 }
 
@@ -64,8 +88,7 @@ bool model_has_mishap(enum model_mishap mishap)
 
 struct model_counts model_counts(void)
 {
-    return (struct model_counts){instructions_run, counters.tags,
-                                 counters.samples[UNIT_OP] + counters.samples[UNIT_FETCH], counters.misuses};
+    return (struct model_counts){instructions_run, counters.tags, records_held(), lone_odd.count, counters.misuses};
 }
 
 void log_line(const char *format, ...)

@@ -269,6 +269,7 @@ bool op_decode(struct op *op, const uint8_t *code, size_t size, uint32_t isa)
         return false;
     }
     take_operands(&d, row);
+    op->is_arithmetic = !row->run;
     op->run = row->run ? row->run : arithmetic_handler(op);
     if (op->run == run_jump_if && op->kind == CONDITION_NOT_ZERO) {
         op->run = run_jump_if_not_zero;

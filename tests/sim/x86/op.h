@@ -43,7 +43,7 @@ struct op {
     uint8_t source_bytes; /* of what it reads */
     uint8_t kind;         /* what the handler makes of it is its own affair */
     uint8_t encoding;
-    bool address_32, repeated, aligned, mmx;
+    bool address_32, repeated, aligned, mmx, is_arithmetic;
 };
 
 /* ZF, SF and PF follow from `result`, which is sign-extended. AF is not kept. */
@@ -60,6 +60,9 @@ bool op_decode(struct op *op, const uint8_t *code, size_t size, uint32_t isa);
 /* run.c */
 
 struct op *op_at(uint64_t rip);
+
+/* Ends a block, and stands for whatever instruction is at its address. */
+handler run_onward;
 
 /* Both raise an exception if the access is not allowed. The second remembers the extent. */
 void *op_reach(struct op *op, uint64_t address, unsigned bytes, enum x86_access access);
@@ -124,6 +127,13 @@ INLINE int64_t sign_extend(uint64_t value, unsigned bytes)
 {
     return (int64_t)(value << spare_bits(bytes)) >> spare_bits(bytes);
 }
+
+/* steady.c */
+
+#define STEADY_LIMIT_MIN 400U
+
+/* Runs some of `limit` instructions, and says how many. False if the code is no loop whose laps can be skipped. */
+bool steady_run(struct op **next, uint64_t limit, uint64_t *ran);
 
 /* arithmetic.c. The first eight of each of the first two lines are in the order of their encoding. */
 

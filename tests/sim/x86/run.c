@@ -6,10 +6,11 @@
 
 #include <stdio.h>
 
-#define BLOCK_OPS  32U
-#define BLOCK_BITS 10
-#define SPREADER   UINT64_C(0x9E3779B97F4A7C15)
-#define WORD_BITS  64
+#define BLOCK_OPS         32U
+#define BLOCK_BITS        10
+#define SPREADER          UINT64_C(0x9E3779B97F4A7C15)
+#define UNSTEADY_LAPS_MAX 2U
+#define WORD_BITS         64
 
 struct block {
     uint64_t rip, checked; /* the epoch in which it last was */
@@ -28,9 +29,9 @@ static struct block blocks[BIT(BLOCK_BITS)];
 static uint64_t epoch, exit_rip;
 static uint32_t usable_isa;
 static struct op *next_op;
+static unsigned unsteady_laps; /* in a row */
 
-/* Stands for whatever instruction is at its address. */
-static struct op *run_onward(struct op *op)
+struct op *run_onward(struct op *op)
 {
     op = op_at(op->rip);
     return op->run(op);
@@ -141,6 +142,7 @@ void *op_reach_again(struct op *op, uint64_t address, unsigned bytes, enum x86_a
 void x86_begin(uint64_t entry, uint64_t exit, uint32_t isa)
 {
     epoch++;
+    unsteady_laps = 0;
     exit_rip = exit;
     usable_isa = isa;
     x86_flags = (struct flags){0};
@@ -149,8 +151,14 @@ void x86_begin(uint64_t entry, uint64_t exit, uint32_t isa)
 
 uint64_t x86_run(uint64_t limit)
 {
-    struct op *op = next_op;
     uint64_t left = limit;
+    for (bool skipped = false; !skipped && left >= STEADY_LIMIT_MIN && unsteady_laps < UNSTEADY_LAPS_MAX;) {
+        uint64_t ran;
+        skipped = steady_run(&next_op, left, &ran);
+        unsteady_laps = skipped ? 0 : unsteady_laps + 1;
+        left -= ran;
+    }
+    struct op *op = next_op;
     for (; left && op; left--) {
         op = op->run(op);
     }

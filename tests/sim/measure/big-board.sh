@@ -1,0 +1,40 @@
+#!/bin/bash
+# The default run on a simulated board of 768 threads: its time, its log and its memory, held against their targets.
+# CPUS, a multiple of 48, makes the board smaller; the targets stay. docs/simulation.md gives the method.
+set -euo pipefail
+# shellcheck source=tests/check/proof.sh
+source tests/check/proof.sh
+
+CPUS=${CPUS:-768}
+MOST_SECONDS=60 MOST_LOG_BYTES=16000
+log=$BUILD/big-board.log
+
+# run CPUS COMMAND...
+run() {
+    "$IBSSIM" "smp=$1" sockets=2 nodes=2 ccx=3 threads=2 "seed=$SEED" odd=0 ${NS:+"ns=$NS"} -- "${@:2}" 2>&1
+}
+
+figure_of() {
+    sed -n "s/^sim: .*$1=\([0-9]*\).*/\1/p"
+}
+
+run "$CPUS" >"$log" || { echo "big-board: the run did not pass; see $log" && exit 1; }
+milliseconds=$(figure_of board_ms <"$log") peak_kib=$(figure_of peak_kib <"$log")
+visit_bytes=$(grep -E '^(progress: |# )cpu [0-9]+$' "$log" | sed 's/$/\r/' | wc -c)
+log_bytes=$(($(figure_of log_bytes <"$log") - visit_bytes))
+
+half_kib=$(run $((CPUS / 2)) | figure_of peak_kib)
+
+status=0
+# report TEXT CONDITION
+report() {
+    if (($2)); then echo "met:    $1"; else echo "MISSED: $1" && status=1; fi
+}
+echo "$CPUS threads: $(grep '^result: check' "$log")"
+report "$((milliseconds / 1000)).$((milliseconds / 100 % 10)) s on the board; the target is under $MOST_SECONDS s" \
+    "milliseconds < MOST_SECONDS * 1000"
+report "$log_bytes bytes of log beside the first visit's $visit_bytes; the target is under $MOST_LOG_BYTES" \
+    "$log_bytes < $MOST_LOG_BYTES"
+report "$((peak_kib / 1024)) MiB at the peak, and $((half_kib / 1024)) with half the threads; the target is at most twice" \
+    "$peak_kib <= 2 * $half_kib"
+exit $status

@@ -1,0 +1,38 @@
+# What the simulation measures. docs/mutation.md and docs/simulation.md give the methods. JOBS runs several at a time.
+
+.PHONY: mutate mutate-host mutate-qemu mutation-docs healthy-boards big-board ci-slices sim-slices
+
+MEASURE  := BUILD=$(BUILD) tests/sim/measure
+CONFIRM  ?= 100
+MUTATION := $(BUILD)/mutation.txt
+
+$(BUILD)/sim/list_mutants: $(call objects,host,tests/sim/measure/list_mutants.c tests/model/config/fields.c) \
+    $(BUILD)/obj/host/lib.a
+	$(call step,LD) $(HOST_COMPILE) $(LDFLAGS) $^ -o $@
+
+MUTATE_FILES := $(BUILD)/ibssim $(BUILD)/sim/list_mutants
+
+mutate: mutate-host ## every record bit spoiled three ways, against the default run; CONFIRM=100 of them also in QEMU
+	@$(if $(filter-out 0,$(CONFIRM)),$(MAKE) mutate-qemu)
+
+mutate-host: $(MUTATE_FILES)
+	@$(MEASURE)/mutate.sh $(MUTATION)
+
+mutate-qemu: $(MUTATE_FILES) all $(LAUNCHER_FILES)
+	@$(MEASURE)/confirm.sh $(CONFIRM)
+
+mutation-docs: $(MUTATE_FILES) ## put the last whole `make mutate` into docs/mutation.md
+	@$(MEASURE)/write-docs.sh $(MUTATION) docs/mutation.md
+
+healthy-boards: $(BUILD)/ibssim ## bound the false alarms on a healthy board of 768 threads; PERCENT=N of the runs
+	@$(MEASURE)/healthy.sh $(BUILD)/healthy-boards.txt
+
+big-board: $(BUILD)/ibssim ## the default run's time, log and memory on a simulated board of 768 threads
+	@$(MEASURE)/big-board.sh
+
+ci-slices: sim-slices ## seeded slices of the long measures
+
+sim-slices: $(MUTATE_FILES)
+	@SLICE=100 $(MEASURE)/mutate.sh $(BUILD)/mutation-slice.txt
+	@PERCENT=0.5 $(MEASURE)/healthy.sh $(BUILD)/healthy-slice.txt
+	@CPUS=96 $(MEASURE)/big-board.sh
