@@ -90,7 +90,7 @@ __attribute__((no_sanitize_address)) uint64_t calls_run(const struct call *call)
     _Alignas(CACHE_LINE_BYTES) uint64_t stack[PROGRAM_STACK_WORDS];
     uint64_t deadline_ns = turns_work(), exit = (uintptr_t)probe_code;
     model_run_probe(CALL_INSTRUCTIONS);
-    x86_begin(call->entry, exit, model_board().isa);
+    x86_begin(call->entry, exit, steps_this_cpu()->isa);
     for (size_t i = 0; i < X86_REGISTERS; i++) {
         x86_registers[i] = LEFT_OVER;
     }

@@ -1,6 +1,7 @@
 #include "tests/sim/machine/machine.h"
 
 #include "arch/clock.h"
+#include "arch/isa.h"
 #include "arch/kernels/kernels.h"
 #include "tests/sim/board/physical.h"
 #include "tests/sim/machine/costs.h"
@@ -70,7 +71,7 @@ void machine_open(struct machine *machine, struct identity *identity, const stru
     esc_ns = options->esc_ms * MILLISECOND;
     *machine = (struct machine){
         .ibs = ibs_cpu_from_cpuid(&identity->words),
-        .isa = model_board().isa,
+        .isa = isa_detect(),
         .image = {.base = IMAGE_START,
                   .text_start = (uintptr_t)image_text_start,
                   .text_end = (uintptr_t)image_text_end},

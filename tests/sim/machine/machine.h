@@ -20,6 +20,7 @@ struct cpuid_regs simulated_cpuid(uint32_t leaf, uint32_t subleaf);
 
 void steps_open(const struct board *board);
 struct cpuid_words steps_cpuid_words(void);
+const struct cpu_ops *steps_this_cpu(void);
 bool steps_gather(const struct cpu_set *cpus, struct outcome *outcome);
 void steps_dismiss(void);
 void steps_run(const struct step *step, struct step_end *ends);

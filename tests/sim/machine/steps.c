@@ -2,6 +2,7 @@
 #include "arch/clock.h"
 #include "arch/counters.h"
 #include "arch/driver.h"
+#include "arch/isa.h"
 #include "arch/lvt.h"
 #include "arch/msr.h"
 #include "tests/sim/board/space.h"
@@ -69,7 +70,7 @@ static bool start(const struct plan *plan, struct capture *capture, struct outco
     return driver_start(plan, capture, outcome);
 }
 
-static const struct cpu_ops *ops_of_this_cpu(void)
+const struct cpu_ops *steps_this_cpu(void)
 {
     struct cpu_ops *ops = &all_ops[turns_cpu()];
     if (!ops->cpuid) {
@@ -77,7 +78,7 @@ static const struct cpu_ops *ops_of_this_cpu(void)
         *ops = (struct cpu_ops){
             .number = turns_cpu(),
             .ibs = ibs_cpu_from_cpuid(&words),
-            .isa = model_board().isa,
+            .isa = isa_detect(),
             .cpuid = simulated_cpuid,
             .ticks = clock_ticks,
             .wait_us = wait_us,
@@ -119,7 +120,7 @@ static void run_body(void)
     if (model_has_mishap(MISHAP_HANGS_AT_ONCE)) {
         turns_leave(TURNS_HUNG);
     }
-    const struct cpu_ops *ops = ops_of_this_cpu();
+    const struct cpu_ops *ops = steps_this_cpu();
     board_ns += STEP_NS;
     model_begin_step();
     places[ops->number].located = true;

@@ -19,7 +19,6 @@ void model_select(unsigned cpu);
 struct model_board {
     bool refuses_gathering, lacks_mp_services, x2apic;
     uint64_t free_bytes; /* of the pool */
-    uint32_t isa;        /* ISA_ bits */
 };
 
 struct model_board model_board(void);

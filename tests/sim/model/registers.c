@@ -1,5 +1,4 @@
 /* The registers of a simulated core: CPUID, the MSRs and the APIC. */
-#include "lib/board/isa.h"
 #include "tests/model/hv/hv.h"
 #include "tests/model/ibs/pmc.h"
 #include "tests/sim/model/current.h"
@@ -18,15 +17,16 @@
 #define SOFTWARE_ENABLE   UINT32_C(0x100) /* without it, every LVT entry stays masked */
 #define FEATURE_LVT_COUNT BITS(23, 16)
 
-#define LEAF_FEATURES_1    0x1U
-#define LEAF_LAST_BASIC    0xDU
-#define LEAF_CAPACITY      0x80000008U
-#define FEATURE_HYPERVISOR UINT32_C(0x80000000)
-#define ADDRESS_SIZES      0x3034U /* 48 linear bits and 52 physical */
-
-#define FAMILY_WITH_AVX 0x15
-#define ZEN_WITH_AVX512 4
-#define ZEN_WITH_MOVDIR 5
+#define LEAF_BASIC_FEATURES 0x1U
+#define LEAF_STATES         0xDU /* and the last basic one */
+#define LEAF_MORE_FEATURES  0x80000001U
+#define LEAF_SIZES          0x80000008U
+#define HAS_XSAVE_AND_AVX   UINT32_C(0x14000000)
+#define HAS_HYPERVISOR      UINT32_C(0x80000000)
+#define HAS_SSE4A           UINT32_C(0x40)
+#define HAS_1G_PAGES        UINT32_C(0x4000000)
+#define STATES_OF_AVX       0x7U
+#define ADDRESS_SIZES       0x3034U /* 48 linear bits and 52 physical */
 
 static struct {
     uint32_t spurious;
@@ -39,13 +39,18 @@ static uint32_t ibs_control;
 struct cpuid x86_cpuid(uint32_t leaf, uint32_t subleaf)
 {
     (void)subleaf;
-    if (leaf == LEAF_FEATURES_1) {
-        return (struct cpuid){.ecx = FEATURE_HYPERVISOR};
+    switch (leaf) {
+    case 0:
+        return (struct cpuid){.eax = LEAF_STATES};
+    case LEAF_BASIC_FEATURES:
+        return (struct cpuid){.ecx = HAS_XSAVE_AND_AVX | HAS_HYPERVISOR};
+    case LEAF_STATES:
+        return (struct cpuid){.eax = STATES_OF_AVX};
+    case LEAF_MORE_FEATURES:
+        return (struct cpuid){.ecx = HAS_SSE4A, .edx = HAS_1G_PAGES};
+    default:
+        return (struct cpuid){.eax = leaf == LEAF_SIZES ? ADDRESS_SIZES : 0};
     }
-    if (leaf == LEAF_CAPACITY) {
-        return (struct cpuid){.eax = ADDRESS_SIZES};
-    }
-    return (struct cpuid){.eax = leaf ? 0 : LEAF_LAST_BASIC};
 }
 
 void model_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4])
@@ -57,14 +62,6 @@ void model_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4])
     registers[3] = answer.edx;
 }
 
-static uint32_t isa_of_profile(void)
-{
-    unsigned zen = config.extensions ? config.profile->zen : 0;
-    return (uint32_t)(ISA_SSE4A | ISA_PAGES_1G | bits_if(config.profile->family >= FAMILY_WITH_AVX, ISA_AVX) |
-                      bits_if(zen, ISA_CLZERO) | bits_if(zen >= ZEN_WITH_AVX512, ISA_AVX512) |
-                      bits_if(zen >= ZEN_WITH_MOVDIR, ISA_MOVDIRI | ISA_MOVDIR64B));
-}
-
 struct model_board model_board(void)
 {
     return (struct model_board){
@@ -72,7 +69,6 @@ struct model_board model_board(void)
         .lacks_mp_services = config.faults[FAULT_no_mp_services],
         .x2apic = config.faults[FAULT_x2apic] || shape_position(cpu_count - 1).apic_id >= UINT8_MAX,
         .free_bytes = config.faults[FAULT_low_memory] ? config.free_kib * KIB : UINT64_MAX,
-        .isa = isa_of_profile(),
     };
 }
 

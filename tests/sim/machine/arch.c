@@ -1,4 +1,5 @@
-/* The probe's own driver of the performance counters, with the simulation in place of two instructions. */
+/* The probe's own counter driver and detection of instruction sets, with the simulation in place of two instructions.
+ */
 #define cpuid    real_cpuid
 #define this_cpu real_this_cpu
 #include "arch/x86.h"
@@ -18,4 +19,5 @@ static struct cpu_state *this_cpu(void)
     return &states[turns_cpu()];
 }
 
-#include "arch/counters.c" // NOLINT(bugprone-suspicious-include)
+#include "arch/counters.c"       // NOLINT(bugprone-suspicious-include)
+#include "arch/kernels/detect.c" // NOLINT(bugprone-suspicious-include)
