@@ -1,0 +1,123 @@
+/* The model's performance counters, held against the records of the same run. */
+#include "tests/model/ibs/pmc.h"
+#include "tests/unit/model/rig.h"
+
+#define SELECT(n)      (0xC0010200u + 2 * (n))
+#define COUNT(n)       (0xC0010201u + 2 * (n))
+#define GLOBAL_CONTROL 0xC0000301u
+
+/* Enabled, in ring 0. */
+#define OP_TAGS    UINT64_C(0x1004200CF)
+#define FETCH_TAGS UINT64_C(0x100420088)
+
+#define N 500
+
+static void write_msr(uint32_t msr, uint64_t value)
+{
+    assert_true(pmc_owns_msr(msr) && pmc_access_msr(cpus, msr, true, &value));
+}
+
+/* Counter n counts the unit mask 1 << n. */
+static void count_tags(const char *options, uint64_t event)
+{
+    rig_reset(options);
+    for (uint32_t n = 0; n < 5; n++)
+        write_msr(SELECT(n), event | BIT(8 + n));
+}
+
+static uint64_t count_of(enum tag_event event)
+{
+    uint64_t by_msr = 0, by_rdpmc = 0;
+    uint32_t n = (uint32_t)__builtin_ctz(event);
+    assert_true(pmc_access_msr(cpus, COUNT(n), false, &by_msr) && pmc_read(cpus, n, &by_rdpmc));
+    assert_int_equal(by_msr, by_rdpmc);
+    return by_msr;
+}
+
+static void sample_streaming_stores(void)
+{
+    RIG_LOAD({STREAMING_STORE}, {STORE}, {JMP});
+    rig_write(0, OP_CTL2, OP_CTL2_STREAMING_ONLY);
+    rig_sample(UNIT_OP, OP_EVENT(256), N);
+}
+
+TEST(retired_tags_are_filtered_or_valid)
+{
+    count_tags("", OP_TAGS);
+    sample_streaming_stores();
+    assert_int_equal(count_of(TAG_VALID), N);
+    assert_in_range(count_of(TAG_FILTERED), N * 3 / 2, N * 5 / 2);
+    assert_int_equal(count_of(OP_RETIRED), count_of(TAG_FILTERED) + N);
+
+    count_tags("fault=retired_tags_vanish", OP_TAGS);
+    sample_streaming_stores();
+    assert_true(count_of(OP_RETIRED) > count_of(TAG_FILTERED) + N + N / 2);
+}
+
+TEST(tags_on_the_wrong_path_do_not_retire)
+{
+    count_tags("core=plain wrong_path=40", OP_TAGS);
+    RIG_LOAD({NOT}, {JNZ, .skips_at_random = true}, {NOT}, {JMP});
+    rig_sample(UNIT_OP, OP_EVENT(1024), N);
+    assert_int_equal(count_of(OP_RETIRED), N);
+    assert_in_range(count_of(OP_TAGGED), 3 * N, 12 * N);
+}
+
+TEST(only_the_listed_unit_masks_count)
+{
+    RIG_LOAD({NOT}, {CALL});
+    count_tags("cpu=zen5", OP_TAGS);
+    rig_sample(UNIT_OP, OP_EVENT(256), N);
+    assert_int_equal(count_of(OP_RETIRED), N);
+    assert_int_equal(count_of(TAG_VALID), 0);
+
+    count_tags("cpu=zen5", FETCH_TAGS);
+    rig_sample(UNIT_FETCH, FETCH_EVENT(64), N);
+    assert_int_equal(count_of(FETCH_TAGGED), N + count_of(FETCH_DROPPED));
+    assert_in_range(count_of(TAG_VALID), 1, N * 3 / 4); /* erratum 1544 */
+
+    count_tags("cpu=zen6", FETCH_TAGS);
+    rig_sample(UNIT_FETCH, FETCH_EVENT(64), N);
+    assert_int_equal(count_of(TAG_VALID), N);
+    assert_int_equal(count_of(FETCH_DROPPED), 0);
+}
+
+TEST(the_global_control_gates_a_counter_where_there_is_one)
+{
+    count_tags("fault=counters_globally_off", OP_TAGS);
+    write_msr(GLOBAL_CONTROL, BIT(1));
+    sample_streaming_stores();
+    assert_int_equal(count_of(OP_TAGGED), 0);
+    assert_true(count_of(OP_RETIRED) > N);
+
+    uint64_t value;
+    rig_reset("cpu=zen3");
+    assert_false(pmc_access_msr(cpus, GLOBAL_CONTROL, false, &value));
+    assert_int_equal(pmc_cpuid_leaf().eax, 0);
+}
+
+TEST(the_firmwares_counter_is_left_alone_and_the_others_are_put_back)
+{
+    rig_reset("fault=firmware_uses_counter");
+    uint64_t before = pmc_audit(cpus), saved = count_of(OP_RETIRED);
+    write_msr(COUNT(1), 0);
+    assert_int_not_equal(pmc_audit(cpus), before);
+    write_msr(COUNT(1), saved);
+    assert_int_equal(pmc_audit(cpus), before);
+    assert_int_equal(counters.misuses, 0);
+    write_msr(SELECT(0), OP_TAGS);
+    write_msr(GLOBAL_CONTROL, BIT(1));
+    assert_int_equal(counters.misuses, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(retired_tags_are_filtered_or_valid),
+        cmocka_unit_test(tags_on_the_wrong_path_do_not_retire),
+        cmocka_unit_test(only_the_listed_unit_masks_count),
+        cmocka_unit_test(the_global_control_gates_a_counter_where_there_is_one),
+        cmocka_unit_test(the_firmwares_counter_is_left_alone_and_the_others_are_put_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
