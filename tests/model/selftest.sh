@@ -14,7 +14,7 @@ selftest_disk() {
 
 # part NAME OPTIONS [ARGUMENT]: one run of the self-test.
 part() {
-    printf '%s\n' "echo part $1" "modelctl.efi $2" "selftest.efi ${3-}" "modelctl.efi report"
+    printf '%s\n' "echo part $1" "modelctl.efi core=plain $2" "selftest.efi ${3-}" "modelctl.efi report"
 }
 
 # shows NAME ERE...

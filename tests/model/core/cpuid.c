@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "tests/model/config/config.h"
 #include "tests/model/core/core.h"
+#include "tests/model/ibs/pmc.h"
 
 #define LEAF_VENDOR       0x0u
 #define LEAF_HYPERVISOR   0x40000000u
@@ -14,6 +15,7 @@
 #define LEAF_CACHES       0x8000001Du
 #define LEAF_CORE         0x8000001Eu
 #define LEAF_ENCRYPTION   0x8000001Fu
+#define LEAF_COUNTERS     0x80000022u
 #define LEAF_LEVELS       0x80000026u
 #define BRAND_LEAVES      3
 
@@ -22,6 +24,7 @@
 #define FEATURE_EXTAPIC    BIT(3)
 #define FEATURE_IBS        BIT(10)
 #define FEATURE_TOPOLOGY   BIT(22)
+#define FEATURE_COUNTERS   BIT(23)
 #define FEATURE_X2APIC     BIT(21)
 #define FEATURE_ENCRYPTION BIT(0)
 
@@ -94,6 +97,8 @@ static struct cpuid leaf_beyond_qemu(const struct cpu *cpu, uint32_t leaf, uint3
         return cpuid_cache(cpu, subleaf);
     if (leaf == LEAF_CORE && is_zen())
         return cpuid_core(cpu);
+    if (leaf == LEAF_COUNTERS)
+        return pmc_cpuid_leaf();
     if (leaf == LEAF_LEVELS)
         return cpuid_level(cpu, subleaf);
     if (leaf == LEAF_IBS)
@@ -129,6 +134,7 @@ struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf
         set_feature(&r.ecx, FEATURE_SVM, false);
         set_feature(&r.ecx, FEATURE_EXTAPIC, apic_has_extended_space(cpu));
         set_feature(&r.ecx, FEATURE_TOPOLOGY, is_zen());
+        set_feature(&r.ecx, FEATURE_COUNTERS, pmc_present());
         set_feature(&r.ecx, FEATURE_IBS, cpuid_shows_ibs(cpu));
     } else if (leaf == LEAF_HYPERVISOR) {
         put_text(hypervisor_name, &r.ebx, &r.ecx, &r.edx);

@@ -1,6 +1,7 @@
 /* Did a program leave the CPU as it found it? IBS is judged by what software wrote, so a defect is not its fault. */
 #include "tests/model/firmware/firmware.h"
 #include "tests/model/ibs/ibs.h"
+#include "tests/model/ibs/pmc.h"
 #include "tests/model/log.h"
 
 #define HASH_MULTIPLIER UINT64_C(0x100000001B3)
@@ -42,6 +43,8 @@ static struct items read_items(const struct cpu *cpu)
         {"extended LVT 1", cpu->apic.lvt[1]},
         {"extended LVT 2", cpu->apic.lvt[2]},
         {"extended LVT 3", cpu->apic.lvt[3]},
+        {"the performance counters' hash", pmc_audit(cpu)},
+        {"EFER", vmcb->efer & ~EFER_SVME},
         {"OP_CTL", op->written_ctl & ~(OP_VALID | OP_COUNT)},
         {"OP_CTL2", op->written_ctl2},
         {"FETCH_CTL", fetch->written_ctl & ~(FETCH_VALID | FETCH_COUNT | FETCH_STATUS)},

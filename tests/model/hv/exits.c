@@ -1,11 +1,11 @@
 /* The model's main loop: decide how far the guest may run, run it, and serve the exit. */
-#include "tests/model/config/config.h"
 #include "tests/model/core/core.h"
 #include "tests/model/hv/hv.h"
 #include "tests/model/ibs/ibs.h"
+#include "tests/model/ibs/pmc.h"
 #include "tests/model/log.h"
 
-#define TWO_BYTE_OPCODE 2 /* CPUID, RDMSR, WRMSR and PAUSE */
+#define TWO_BYTE_OPCODE 2 /* CPUID, RDMSR, WRMSR, RDPMC and PAUSE */
 #define VMMCALL_BYTES   3
 
 #define IO_IS_IN BIT(0)
@@ -36,6 +36,8 @@ static bool access_msr(struct cpu *cpu, uint32_t msr, bool write, uint64_t *valu
 {
     if (msr - IBS_MSR_BASE < IBS_REG_COUNT)
         return ibs_access_msr(cpu, msr - IBS_MSR_BASE, write, value);
+    if (pmc_owns_msr(msr))
+        return pmc_access_msr(cpu, msr, write, value);
     if (apic_owns_msr(msr))
         return apic_access_msr(cpu, msr, write, value);
     if (msr == MSR_NB_CFG)
@@ -62,6 +64,18 @@ static bool exit_msr(struct cpu *cpu)
         cpu->gprs[RAX] = (uint32_t)value;
         cpu->gprs[RDX] = value >> 32;
     }
+    return skip(cpu, TWO_BYTE_OPCODE);
+}
+
+static bool exit_rdpmc(struct cpu *cpu)
+{
+    uint64_t value;
+    if (!pmc_read(cpu, (uint32_t)cpu->gprs[RCX], &value)) {
+        hv_raise_exception(cpu, VECTOR_GP);
+        return false;
+    }
+    cpu->gprs[RAX] = (uint32_t)value;
+    cpu->gprs[RDX] = value >> 32;
     return skip(cpu, TWO_BYTE_OPCODE);
 }
 
@@ -106,6 +120,8 @@ static bool serve_exit(struct cpu *cpu)
         return exit_cpuid(cpu);
     case EXIT_MSR:
         return exit_msr(cpu);
+    case EXIT_RDPMC:
+        return exit_rdpmc(cpu);
     case EXIT_IO:
         return exit_io(cpu);
     case EXIT_VMMCALL:
@@ -140,7 +156,7 @@ static uint64_t next_event(struct cpu *cpu)
     uint64_t distance = min_u64(unit_distance(cpu, UNIT_OP), unit_distance(cpu, UNIT_FETCH));
     if (distance != NEVER)
         distance = min_u64(distance, history_distance(cpu));
-    bool watches_halt = baton_is_shared() || (distance != NEVER && has_fault(cpu, halt_stops_count));
+    bool watches_halt = baton_is_shared() || units_watch_halt(cpu);
     hv_intercept(cpu, EXIT_HLT, watches_halt && !cpu->halt.active);
     if (cpu->halt.stops_count)
         distance = NEVER;

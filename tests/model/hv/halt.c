@@ -1,6 +1,7 @@
 /* HLT. Any exit ends it in QEMU, so the model runs it again unless something has happened that wakes a CPU. */
 #include "tests/model/config/config.h"
 #include "tests/model/hv/hv.h"
+#include "tests/model/ibs/ibs.h"
 
 #define HLT_BYTES 1
 
@@ -8,6 +9,8 @@ void halt_begin(struct cpu *cpu)
 {
     if (cpu->turn.state == CPU_LEAVING)
         baton_leave(cpu);
+    if (units_watch_halt(cpu))
+        units_note_halt(cpu);
     cpu->halt = (struct halt){.active = true, .stops_count = has_fault(cpu, halt_stops_count), .rip = cpu->vmcb.rip};
 }
 

@@ -82,7 +82,7 @@ void hv_enter(struct cpu *cpu)
     struct vmcb *vmcb = &cpu->vmcb;
     memset(vmcb, 0, sizeof *vmcb);
     vmcb->intercepts = INTERCEPT(EXIT_NMI) | INTERCEPT(EXIT_CPUID) | INTERCEPT(EXIT_IO) | INTERCEPT(EXIT_MSR) |
-                       INTERCEPT(EXIT_VMRUN) | INTERCEPT(EXIT_VMMCALL);
+                       INTERCEPT(EXIT_RDPMC) | INTERCEPT(EXIT_VMRUN) | INTERCEPT(EXIT_VMMCALL);
     vmcb->io_map = (uint64_t)io_map;
     vmcb->msr_map = (uint64_t)msr_map;
     vmcb->asid = 1;

@@ -7,6 +7,7 @@ enum exit_code {
     EXIT_EXCEPTION = 0x40, /* plus the vector */
     EXIT_INTR = 0x60,
     EXIT_NMI = 0x61,
+    EXIT_RDPMC = 0x6F,
     EXIT_CPUID = 0x72,
     EXIT_IRET = 0x74,
     EXIT_PAUSE = 0x77,
