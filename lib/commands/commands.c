@@ -6,6 +6,7 @@
 #include "lib/cli/help.h"
 #include "lib/commands/bench.h"
 #include "lib/commands/check.h"
+#include "lib/commands/exercise/exercise.h"
 #include "lib/commands/info.h"
 #include "lib/commands/record/outputs.h"
 #include "lib/commands/record/summary.h"
@@ -38,7 +39,7 @@ static const struct {
     [COMMAND_INFO] = {info_run, NEEDS_MACHINE},
     [COMMAND_RECORD] = {record_with_outputs, NEEDS_IBS},
     [COMMAND_CHECK] = {check_run, NEEDS_IBS},
-    [COMMAND_EXERCISE] = {NULL, NEEDS_IBS},
+    [COMMAND_EXERCISE] = {exercise_run, NEEDS_IBS},
     [COMMAND_BENCH] = {bench_run, NEEDS_IBS},
     [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},
     [COMMAND_LIST] = {run_list, NEEDS_NOTHING},

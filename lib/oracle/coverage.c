@@ -1,0 +1,132 @@
+#include "lib/oracle/coverage.h"
+
+#include "lib/board/page_tables.h"
+
+#define FETCH_BLOCK_BYTES 16U
+
+#define DATA  offsetof(struct op_regs, data)
+#define DATA2 offsetof(struct op_regs, data2)
+#define DATA3 offsetof(struct op_regs, data3)
+
+const struct record_bits record_bits[] = {
+    {"LdOp", OP_DATA3_LD_OP, DATA3, FIELD_KIND, 0},
+    {"StOp", OP_DATA3_ST_OP, DATA3, FIELD_KIND, 0},
+    {"BrnRet", OP_DATA_BRN_RET, DATA, FIELD_BRANCH, 0},
+    {"OpBrnTaken", OP_DATA_BRN_TAKEN, DATA, FIELD_TARGET, CAP_BRN_TRGT},
+    {"OpReturn", OP_DATA_RETURN, DATA, FIELD_TARGET, CAP_BRN_TRGT},
+    {"BrnFuse", OP_DATA_BRN_FUSE, DATA, FIELD_FUSED, CAP_OP_BRN_FUSE},
+    {"DcLockedOp", OP_DATA3_LOCKED_OP, DATA3, FIELD_FLAGS, 0},
+    {"SwPf", OP_DATA3_SW_PF, DATA3, FIELD_FLAGS, 0},
+    {"DcMisAcc", OP_DATA3_MIS_ACC, DATA3, FIELD_FLAGS, 0},
+    {"DcWcMemAcc", OP_DATA3_WC_MEM_ACC, DATA3, FIELD_TYPE, 0},
+    {"DcUcMemAcc", OP_DATA3_UC_MEM_ACC, DATA3, FIELD_LINEAR, 0},
+    {"StrmSt", OP_DATA2_STRM_ST, DATA2, FIELD_STRMST, CAP_STRMST},
+    {"RmtNode", OP_DATA2_RMT_NODE, DATA2, FIELD_REMOTE, 0},
+    {"RmtSocket", OP_DATA2_RMT_SOCKET, DATA2, FIELD_REMOTE, CAP_STRMST},
+    {"DcPageSize", OP_DATA3_PAGE_SIZE, DATA3, FIELD_PAGE_SIZE, 0},
+    {"OpMemWidth", OP_DATA3_MEM_WIDTH, DATA3, FIELD_WIDTH, 0},
+};
+
+void coverage_add_record(struct coverage *coverage, struct hits *hits, const struct job *job,
+                         const struct record *record)
+{
+    if (record->origin != ORIGIN_PROGRAM) {
+        return;
+    }
+    if (record->unit == UNIT_FETCH) {
+        hits->fetches++;
+        return;
+    }
+    if (!record->insn) {
+        return;
+    }
+    hits->by_insn[record->insn - job->program->insns] += record->main_op || (record->insn->flags & INSN_OTHER);
+    /* Unrolled, each row is a few instructions; this runs for every record. */
+#pragma GCC unroll 16
+    for (size_t i = 0; i < COUNT_OF(record_bits); i++) {
+        const struct record_bits *bits = &record_bits[i];
+        if (record->judged & FIELD_BIT(bits->field)) {
+            uint64_t reg = *(const uint64_t *)((const char *)&record->sample->op + bits->reg);
+            coverage->values[TOPIC_BITS + i][field_get(reg, bits->mask)]++;
+        }
+    }
+}
+
+/* Aligned, misaligned, across a line, or across a page. */
+static unsigned place_value(uint64_t address, unsigned bytes, unsigned alignment)
+{
+    uint64_t differing = address ^ (address + bytes - 1);
+    return differing >= PAGE_BYTES ? 3 : differing >= CACHE_LINE_BYTES ? 2 : (address & (alignment - 1)) != 0;
+}
+
+static void add_insn(struct coverage *coverage, const struct job *job, const struct insn *insn, uint32_t count)
+{
+    uint64_t(*values)[TOPIC_VALUES] = coverage->values;
+    values[TOPIC_LENGTH][insn->length] += count;
+    values[TOPIC_CODE_PLACE][place_value(job->code[0].linear + insn->offset, insn->length, FETCH_BLOCK_BYTES)] += count;
+    if (insn->address_rule == ADDRESS_FIXED) {
+        const struct window *data = &job->data[insn->window];
+        values[TOPIC_DATA_PLACE]
+              [place_value(data->linear + insn->displacement, insn->width_bytes, insn->width_bytes)] += count;
+        values[TOPIC_DATA_HALF][field_get(data->linear, ADDRESS_BIT63)] += count;
+        values[TOPIC_DATA_PAGES][data->pages] += count;
+        values[TOPIC_TYPE][data->type] += count;
+        values[TOPIC_REACH][data->reach] += count;
+    }
+}
+
+static void add_kind(struct coverage *coverage, unsigned filters, unsigned kind, uint64_t count)
+{
+    for (filters = filters ? filters : BIT(FILTER_NONE); filters; filters &= filters - 1) {
+        coverage->kinds[__builtin_ctz(filters)][kind] += count;
+    }
+}
+
+void coverage_add_hits(struct coverage *coverage, const struct hits *hits, const struct listing *listing,
+                       const struct job *job, const struct ibs_event events[UNIT_COUNT])
+{
+    unsigned filters = event_filters(&events[UNIT_OP]);
+    uint64_t ops = 0;
+    for (unsigned i = 0; i < listing->program.insn_count; i++) {
+        uint32_t count = hits->by_insn[i];
+        if (count) {
+            ops += count;
+            coverage->forms[listing->sources[i].form] += count;
+            add_kind(coverage, filters, insn_kind(listing->insns[i].flags), count);
+            add_insn(coverage, job, &listing->insns[i], count);
+        }
+    }
+    add_kind(coverage, event_filters(&events[UNIT_FETCH]), KIND_FETCH, hits->fetches);
+
+    uint64_t(*values)[TOPIC_VALUES] = coverage->values;
+    uint64_t all = ops + hits->fetches;
+    values[TOPIC_CODE_HALF][field_get(job->code[0].linear, ADDRESS_BIT63)] += all;
+    values[TOPIC_CODE_PAGES][job->code[0].pages] += all;
+    values[TOPIC_COUNTING][events[UNIT_OP].cnt_ctl] += ops;
+    values[TOPIC_COUNTING][2 + events[UNIT_FETCH].rand_en] += hits->fetches;
+    values[TOPIC_UNITS][events[UNIT_OP].period && events[UNIT_FETCH].period] += all;
+}
+
+void coverage_merge(struct coverage *into, const struct coverage *from)
+{
+    for (size_t at = 0; at < sizeof *into; at += sizeof(uint64_t)) {
+        *(uint64_t *)((char *)into + at) += *(const uint64_t *)((const char *)from + at);
+    }
+}
+
+bool filter_may_pass(enum filter filter, unsigned kind)
+{
+    switch (filter) {
+    case FILTER_NONE:
+        return true;
+    case FILTER_STRMST:
+        return kind == KIND_STREAMING;
+    case FILTER_L3_MISS:
+    case FILTER_LDLAT:
+        return kind == KIND_LOAD;
+    case FILTER_BIT63:
+        return kind != KIND_FETCH;
+    default:
+        return kind == KIND_FETCH;
+    }
+}

@@ -1,0 +1,55 @@
+/* A reproducer that keeps the rules stays inside a CPU's memory, can be shown, and reads back from its own text. */
+#include "lib/commands/exercise/arena.h"
+#include "lib/commands/exercise/reproducer.h"
+#include "lib/commands/exercise/show.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char text[REPRODUCER_BYTES_MAX];
+static size_t text_size;
+
+static void keep(void *context, const char *piece, size_t length)
+{
+    (void)context;
+    assert(length <= sizeof text - text_size);
+    memcpy(text + text_size, piece, length);
+    text_size += length;
+}
+
+static void assert_fits(const struct listing *listing)
+{
+    const struct slice slice = {GIB, REACH_OWN_NODE};
+    const struct slices slices = {{slice, slice, slice}, .in_1g_page = slice};
+    for (const struct insn *insn = listing->insns; insn < listing->insns + listing->program.insn_count; insn++) {
+        struct window window = slices_place(&slices, listing->windows[insn->window]);
+        uint64_t last = window.physical + insn->displacement + insn->width_bytes - 1;
+        assert(insn->address_rule != ADDRESS_FIXED ||
+               last - GIB <= (window.pages == PAGES_1G ? ADDRESS_IN_CHUNK : ADDRESS_PLACE));
+        assert(insn->offset + insn->length <= listing->code_window.bytes);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct reproducer first, second;
+    const struct out out = {keep, NULL};
+    struct outcome outcome = {0};
+    char *copy = memcpy(malloc(size + 1), data, size);
+    /* The sum is checked last, and a fuzzer cannot guess it. */
+    if (reproducer_parse(copy, size, &first, &outcome) || strstr(outcome.cause, "it has been changed")) {
+        assert_fits(&first.listing);
+        text_size = 0;
+        show_code(&first.listing, 0, &out);
+        text_size = 0;
+        reproducer_print(&first.listing, first.symptom, &out);
+        assert(reproducer_parse(text, text_size, &second, &(struct outcome){0}));
+    } else {
+        assert(outcome.verdict == VERDICT_ERROR && *outcome.cause);
+    }
+    free(copy);
+    return 0;
+}
