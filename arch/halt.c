@@ -128,6 +128,7 @@ bool halt_us(uint32_t microseconds)
     }
     if (state->timer_ticks_per_ms) {
         uint64_t ticks = state->timer_ticks_per_ms * microseconds / MILLISECOND_US + 1;
+        apic_write(APIC_LVT_TIMER, WAKE_VECTOR | TIMER_PERIODIC); /* should one ring be lost, another follows */
         apic_write(APIC_TIMER_INITIAL, (uint32_t)min_u64(ticks, UINT32_MAX));
         halt_until_interrupt();
         settle(&borrowed);

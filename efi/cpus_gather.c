@@ -139,8 +139,11 @@ static bool prepare_aps(const struct cpu_set *cpus, struct cpu_set *aps, struct 
         if (cpu == processors.board->boot_cpu) {
             continue;
         }
-        if (!processors.board->cpus[cpu].enabled || processor->loss != EFI_SUCCESS || processor->returned) {
-            return outcome_set(outcome, VERDICT_ERROR, "firmware cannot start cpu %u", cpu);
+        if (!processors.board->cpus[cpu].enabled || processor->loss != EFI_SUCCESS) {
+            return outcome_set(outcome, VERDICT_ERROR, "cpu %u cannot be started", cpu);
+        }
+        if (processor->returned) {
+            return outcome_set(outcome, VERDICT_ERROR, "firmware still waits for a CPU that hung");
         }
         if (!cpus_prepare(cpu, outcome)) {
             return false;
@@ -166,6 +169,7 @@ bool cpus_gather(const struct cpu_set *cpus, struct outcome *outcome)
     if (!prepare_aps(cpus, &aps, outcome)) {
         return false;
     }
+    processors.together = true;
     if (cpu_set_count(&aps)) {
         log_flush();
         EFI_STATUS status = wake_all(&aps);
@@ -177,7 +181,6 @@ bool cpus_gather(const struct cpu_set *cpus, struct outcome *outcome)
         identity_map_expire(); /* so that this step moves them all to the probe's tables */
         cpus_run_on_boot_cpu(hold_route);
     }
-    processors.together = true;
     return true;
 }
 
@@ -202,10 +205,10 @@ static void await_return(void)
 
 void cpus_dismiss(void)
 {
-    processors.together = false;
-    if (!cpu_set_count(&processors.waiting)) {
+    if (!processors.together) {
         return;
     }
+    processors.together = false;
     cpus_await(&processors.waiting); /* an exception on the boot CPU may have come in the middle of a step */
     cpus_order_all(ORDER_LEAVE);
     processors.waiting = (struct cpu_set){0};

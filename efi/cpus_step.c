@@ -34,11 +34,11 @@ static void EFIAPI recover_on_ap(void *worker)
     worker_recover(worker);
 }
 
-/* At its usual level firmware's timers would run meanwhile, and one that raises an SMI stops the sampled core too. */
+/* Below TPL_NOTIFY firmware's timers would run meanwhile, and one that raises an SMI stops the sampled core too. */
 static EFI_STATUS call_ap(mp_procedure procedure, unsigned cpu, UINTN timeout_us)
 {
     struct mp_services *mp = processors.mp;
-    EFI_TPL level = boot_services->RaiseTPL(TPL_CALLBACK);
+    EFI_TPL level = boot_services->RaiseTPL(TPL_NOTIFY);
     cpus_unguard_boot_cpu();
     EFI_STATUS status = mp->startup_this_ap(mp, procedure, cpu, NULL, timeout_us, processors.each[cpu].worker, NULL);
     cpus_guard_boot_cpu();

@@ -122,7 +122,7 @@ struct step_end {
     struct outcome outcome; /* the cause, unless it ran */
 };
 
-/* A CPU has hung once a step has gone on for this long since its beginning or its last start(). */
+/* A CPU has hung once a step has gone on for this long since its beginning or, if it is gathered, its last start(). */
 #define STEP_TIMEOUT_SECONDS 30U
 
 /* OLD */

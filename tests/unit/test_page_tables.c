@@ -87,13 +87,13 @@ TEST(test_windows_share_tables_and_pages_but_never_differ_on_one)
     assert_int_equal(map((struct mapping){last_page, GIB, PAGE_BYTES, PAGES_4K, 0}, 3 * PAGE_BYTES), MAP_DONE);
     assert_int_equal(map((struct mapping){last_page - PAGE_BYTES, GIB - PAGE_BYTES, 8 * KIB, PAGES_4K, 0}, 0),
                      MAP_DONE);
-    assert_int_equal(map((struct mapping){-4 * MIB, 2 * GIB, 2 * MIB, PAGES_2M, 0}, 0), MAP_DONE);
+    assert_int_equal(map((struct mapping){-(4 * MIB), 2 * GIB, 2 * MIB, PAGES_2M, 0}, 0), MAP_DONE);
 
     assert_int_equal(map((struct mapping){last_page, GIB, PAGE_BYTES, PAGES_4K, PAGE_WRITABLE}, 0), MAP_OVERLAPS);
-    assert_int_equal(map((struct mapping){-2 * MIB, GIB, 2 * MIB, PAGES_2M, 0}, 0), MAP_OVERLAPS);
-    assert_int_equal(map((struct mapping){-4 * MIB, 2 * GIB, PAGE_BYTES, PAGES_4K, 0}, 0), MAP_OVERLAPS);
+    assert_int_equal(map((struct mapping){-(2 * MIB), GIB, 2 * MIB, PAGES_2M, 0}, 0), MAP_OVERLAPS);
+    assert_int_equal(map((struct mapping){-(4 * MIB), 2 * GIB, PAGE_BYTES, PAGES_4K, 0}, 0), MAP_OVERLAPS);
     assert_int_equal(translate(UINT64_MAX), GIB + PAGE_BYTES - 1);
-    assert_int_equal(translate(-3 * MIB), 2 * GIB + MIB);
+    assert_int_equal(translate(-(3 * MIB)), 2 * GIB + MIB);
 }
 
 static bool in_any(uint64_t address, uint64_t holes[][2], size_t count)
