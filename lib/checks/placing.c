@@ -182,7 +182,7 @@ static struct ibs_event event_of(struct check *check, const struct sampling *sam
         event.period = usual + (uint32_t)(draw(check) % (usual / 2)) / PERIOD_STEP * PERIOD_STEP;
     }
     event.cnt_ctl = event.unit == UNIT_OP && !sampling->cycles && check_has(check, CAP_OP_CNT);
-    event.rand_en = event.unit == UNIT_FETCH && !sampling->no_rand_en;
+    event.rand_en = event.unit == UNIT_FETCH;
     return event;
 }
 

@@ -24,7 +24,6 @@ struct sampling {
     const char *label;      /* names its figures; with one, each flag that is expected is counted in a figure too */
     struct ibs_event event; /* with period 0 it is 2,048 to 3,072 ops, or 256 to 384 fetches; RandEn is set */
     bool cycles;            /* are counted, not ops */
-    bool no_rand_en;
     bool polled;
     uint64_t first_count; /* as in struct request */
 

@@ -119,7 +119,10 @@ static void judge_microcode(struct oracle *oracle, struct record *record)
     const struct insn *insn = record->insn;
     bool flagged = record->sample->op.data & OP_DATA_MICROCODE;
     bool stranger = flagged && (record->wrong || (insn && insn_is_one_op(insn)));
-    if (flagged && record->wrong) {
+    /* A locked access runs from microcode of its own, and is known by its address. */
+    bool own_access =
+        insn && (insn->flags & INSN_LOCKED) && (record->judged & ~record->wrong & FIELD_BIT(FIELD_LINEAR));
+    if (flagged && record->wrong && !own_access) {
         record->judged = record->wrong = 0;
         record->main_op = false;
     }

@@ -14,10 +14,11 @@
 /* A tag that falls on a mispredicted path is thrown away, and its period with it. */
 #define PRESET_ATTEMPTS 6U
 
-#define CHANGES       200U
-#define SHORT_PERIOD  512U
-#define BETWEEN_OPS   8192U
-#define MISSES_ONE_IN 8U
+#define PAIRS        100U
+#define SHORT_PERIOD 512U
+#define BETWEEN_OPS  8192U
+#define LATE_ONE_IN  8U
+#define EARLY_ONE_IN 64U
 
 #define ABOUT_EQUAL  BETWEEN(50, 200)
 #define ABOUT_DOUBLE BETWEEN(135, 300)
@@ -119,20 +120,31 @@ static void long_periods_end(struct check *check)
     with_polled_unit(check, (struct sampling){"check_adds", .event.period = OP_PERIOD_MAX}, end_the_long_periods);
 }
 
-/* The work between two starts is many short periods, and a small part of a long one. */
+/*
+ * The work between two starts is many short periods, and a small part of a long one. A long period follows a sample
+ * with En left set, as in Linux's handler. Tags on wrong paths may delay a sample, but only a long SMI can hasten one.
+ */
 static void alternate_periods(struct check *check)
 {
-    unsigned misses = 0;
-    for (unsigned start = 0; start < CHANGES; start++) {
-        bool short_period = start % 2;
-        if (!restart_unit(check, short_period ? SHORT_PERIOD : OP_PERIOD_MAX - start * PERIOD_STEP, 0)) {
-            return;
+    struct ibs_event slow = *prepared_event(check);
+    unsigned pairs = PAIRS * check->scale;
+    unsigned late = 0;
+    unsigned early = 0;
+    for (unsigned pair = 0; pair < pairs && restart_unit(check, SHORT_PERIOD, 0); pair++) {
+        bool sampled = valid_after(check, BETWEEN_OPS);
+        slow.period -= PERIOD_STEP;
+        if (sampled && pair % 2) {
+            register_write(check, MSR_OP_CTL, control_ctl(&check->ibs, &slow));
+        } else {
+            restart_unit(check, slow.period, 0);
         }
-        misses += valid_after(check, BETWEEN_OPS) != short_period;
+        late += !sampled;
+        early += valid_after(check, BETWEEN_OPS);
     }
-    if (misses > CHANGES / MISSES_ONE_IN) {
+    if (late > pairs / LATE_ONE_IN || early > pairs / EARLY_ONE_IN) {
         check_unlikely(check, "a sample within 8,192 instructions at period 512, and none at a period of a million",
-                       "%u of %u starts did otherwise", misses, CHANGES);
+                       "of %u starts with each, %u gave none at the short period, and %u gave one at the long", pairs,
+                       late, early);
     }
 }
 

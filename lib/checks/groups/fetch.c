@@ -5,9 +5,11 @@
 
 #define PERIOD       4096U
 #define BOTH_RECORDS 20U
+#define BOTH_PERIOD  512U
 
-#define RANDOM_PERIOD 256U
-#define RANDOM_STARTS 24U
+#define RANDOM_STARTS       64U
+#define RANDOM_LENGTHS      16U
+#define RANDOM_CARRY_ONE_IN 5U
 
 /* Enough to show an address that is wrong once in 100, in all but 1 run of 50. */
 #define ADDRESS_RECORDS 200U
@@ -229,42 +231,46 @@ static void shortest_period_samples(struct check *check)
     }
 }
 
-/* How many of the first samples after a start have the commonest address. The same code follows each start. */
-static unsigned commonest_first_fetch(struct check *check, bool rand_en)
+/* What Cnt reads after one short call. */
+static uint64_t count_after_a_call(struct check *check, bool rand_en)
 {
-    struct sampling sampling = {"check_far_jumps",      .event = {UNIT_FETCH, RANDOM_PERIOD},
-                                .no_rand_en = !rand_en, .polled = true,
-                                .records = 1,           .counted = COUNT_ALL,
-                                .same_calls = true};
-    uint64_t addresses[RANDOM_STARTS];
-    unsigned most = 0;
-    bool prepared = prepare(check, sampling);
-    check->current.request.wanted[UNIT_FETCH] = 1;
-    for (unsigned start = 0; prepared && start < RANDOM_STARTS; start++) {
-        struct seen seen = sample_prepared(check, sampling);
-        unsigned same = 1;
-        prepared = seen.ran;
-        addresses[start] = seen.samples->fetch.lin_addr;
-        for (unsigned earlier = 0; earlier < start; earlier++) {
-            same += addresses[earlier] == addresses[start];
-        }
-        most = same > most ? same : most;
-    }
-    return most;
+    uint64_t ctl = 0;
+    check->current.request.plan.events[UNIT_FETCH].rand_en = rand_en;
+    restart_unit(check, FETCH_PERIOD_MAX, 0);
+    work_for(check, 1);
+    register_read(check, MSR_FETCH_CTL, &ctl);
+    return field_get(ctl, FETCH_CTL_CNT);
 }
 
-/* A front end may be so noisy that the first sample moves without RandEn too. */
-static void rand_en_moves_the_first_sample(struct check *check)
+/*
+ * The four random bits cannot be read, and a front end's own noise moves a first sample as much as they do. But they
+ * are a head start, which carries into Cnt in 47 of 100 starts, and the noise is the same with them and without.
+ */
+static void compare_head_starts(struct check *check)
 {
-    unsigned without = commonest_first_fetch(check, false);
-    unsigned with = commonest_first_fetch(check, true);
-    check_figure(check, "same_without=%u/%u same_with=%u/%u", without, RANDOM_STARTS, with, RANDOM_STARTS);
-    if (2 * with > RANDOM_STARTS) {
-        check_unlikely(check, "first samples at varying addresses", "%u of %u starts gave the same one", with,
-                       RANDOM_STARTS);
-    } else if (2 * without <= RANDOM_STARTS) {
-        check_skip(check, "they vary without RandEn too");
+    unsigned starts = RANDOM_STARTS * check->scale;
+    uint64_t with = 0;
+    uint64_t without = 0;
+    for (unsigned start = 0; start < starts; start++) {
+        bool first = start / RANDOM_LENGTHS % 2;
+        check->current.call.iterations = 1 + start % RANDOM_LENGTHS;
+        *(first ? &with : &without) += count_after_a_call(check, first);
+        *(first ? &without : &with) += count_after_a_call(check, !first);
     }
+    check_figure(check, "Cnt_with=%lu Cnt_without=%lu starts=%u", with, without, starts);
+    if (!without) {
+        check_skip(check, "Cnt does not move");
+    } else if (with < without + starts / RANDOM_CARRY_ONE_IN) {
+        check_unlikely(check, "Cnt higher by about one half with RandEn than without, after the same work",
+                       "over %u starts it adds up to %lu with, and %lu without", starts, with, without);
+    }
+}
+
+static void rand_en_gives_a_head_start(struct check *check)
+{
+    with_polled_unit(check,
+                     (struct sampling){"check_far_jumps", .event = {UNIT_FETCH, FETCH_PERIOD_MAX}, .same_calls = true},
+                     compare_head_starts);
 }
 
 struct spans {
@@ -286,11 +292,11 @@ static void both_units_run(struct check *check)
     struct spans spans = {0};
     struct outcome outcome = {0};
     struct yield yield;
-    if (!prepare(check, (struct sampling){"check_calls", .records = BOTH_RECORDS})) {
+    if (!prepare(check, (struct sampling){"check_every", .records = BOTH_RECORDS})) {
         return;
     }
     struct request request = check->current.request;
-    request.plan.events[UNIT_FETCH] = (struct ibs_event){UNIT_FETCH, 2 * RANDOM_PERIOD, .rand_en = true};
+    request.plan.events[UNIT_FETCH] = (struct ibs_event){UNIT_FETCH, BOTH_PERIOD, .rand_en = true};
     request.wanted[UNIT_FETCH] = request.wanted[UNIT_OP];
     request.observe = note_time;
     request.observer = &spans;
@@ -333,8 +339,8 @@ static const struct check_info checks[] = {
      .company = WITH_QUIET_CORE},
     {"fetch.pagesize", "L1TlbPgSz tells 4K pages, coalesced or not, from 2M pages", KIND_TREND, FROM_REGISTERS,
      CAP_FETCH_SAM, page_size_is_told, .since = GENERATION_ZEN1},
-    {"fetch.random", "With RandEn, the first sample after a start falls on varying fetches", KIND_TREND, FROM_REGISTERS,
-     CAP_FETCH_SAM, rand_en_moves_the_first_sample, .company = WITH_QUIET_CORE},
+    {"fetch.random", "With RandEn, the count starts at a random 0 to 15", KIND_TREND, FROM_REGISTERS, CAP_FETCH_SAM,
+     rand_en_gives_a_head_start, .spoiled_by = ERRATUM_719, .company = WITH_QUIET_CORE},
     {"fetch.both", "Both units make progress when they run at once", KIND_RULE, FROM_LINUX, BOTH_UNITS,
      .run = both_units_run},
 };
