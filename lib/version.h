@@ -3,4 +3,4 @@
 #define IBSPROBE_VERSION "0.1.0"
 
 /* Raised only when a reader of the older logs would misread the new ones. */
-#define LOG_FORMAT_VERSION 1
+#define LOG_FORMAT_VERSION 2

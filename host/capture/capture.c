@@ -9,19 +9,19 @@
 #define SECTION_BYTES_MAX (4 * MIB) /* of those that are read whole */
 #define WORD_BITS         64
 
-struct reader {
-    struct capture capture;
+struct perf_file {
+    struct perf_reading capture;
     FILE *file;
     uint64_t file_bytes;
     uint8_t body[UINT16_MAX];
 };
 
-static bool refuse_damaged(struct reader *reader, const char *part)
+static bool refuse_damaged(struct perf_file *reader, const char *part)
 {
     return source_refuse(reader->capture.source, "%s of this perf.data is damaged", part);
 }
 
-static bool expect_within(struct reader *reader, struct perf_section section)
+static bool expect_within(struct perf_file *reader, struct perf_section section)
 {
     if (section.offset > reader->file_bytes || section.bytes > reader->file_bytes - section.offset) {
         return source_refuse(reader->capture.source,
@@ -32,14 +32,14 @@ static bool expect_within(struct reader *reader, struct perf_section section)
     return true;
 }
 
-static bool read_at(struct reader *reader, uint64_t offset, void *to, size_t bytes)
+static bool read_at(struct perf_file *reader, uint64_t offset, void *to, size_t bytes)
 {
     return expect_within(reader, (struct perf_section){offset, bytes}) &&
            fseeko(reader->file, (off_t)offset, SEEK_SET) == 0 && fread(to, 1, bytes, reader->file) == bytes;
 }
 
 /* The caller frees what it returns. NULL if the section cannot be read. */
-static uint8_t *load(struct reader *reader, struct perf_section section)
+static uint8_t *load(struct perf_file *reader, struct perf_section section)
 {
     uint8_t *data = section.bytes <= SECTION_BYTES_MAX ? malloc(section.bytes + 1) : NULL;
     if (data && !read_at(reader, section.offset, data, section.bytes)) {
@@ -49,7 +49,7 @@ static uint8_t *load(struct reader *reader, struct perf_section section)
     return data;
 }
 
-static bool read_event(struct reader *reader, uint64_t offset, uint64_t entry_bytes)
+static bool read_event(struct perf_file *reader, uint64_t offset, uint64_t entry_bytes)
 {
     struct perf_section ids;
     size_t attr_bytes = entry_bytes - sizeof ids;
@@ -64,7 +64,7 @@ static bool read_event(struct reader *reader, uint64_t offset, uint64_t entry_by
     return taken;
 }
 
-static bool read_events(struct reader *reader, const struct perf_file_header *header)
+static bool read_events(struct perf_file *reader, const struct perf_file_header *header)
 {
     bool intact = header->attr_bytes > sizeof(struct perf_section) && header->attr_bytes <= sizeof reader->body;
     for (uint64_t i = 0; intact && i < header->attrs.bytes / header->attr_bytes; i++) {
@@ -73,7 +73,7 @@ static bool read_events(struct reader *reader, const struct perf_file_header *he
     return intact || refuse_damaged(reader, "the list of events");
 }
 
-static bool read_feature(struct reader *reader, uint64_t feature, uint64_t entry_offset)
+static bool read_feature(struct perf_file *reader, uint64_t feature, uint64_t entry_offset)
 {
     struct perf_section section;
     if (!read_at(reader, entry_offset, &section, sizeof section) || !expect_within(reader, section)) {
@@ -89,7 +89,7 @@ static bool read_feature(struct reader *reader, uint64_t feature, uint64_t entry
     return taken;
 }
 
-static bool read_features(struct reader *reader, const struct perf_file_header *header)
+static bool read_features(struct perf_file *reader, const struct perf_file_header *header)
 {
     uint64_t entry_offset = header->data.offset + header->data.bytes;
     for (uint64_t feature = 0; feature < PERF_FEATURE_WORDS * WORD_BITS; feature++) {
@@ -104,7 +104,7 @@ static bool read_features(struct reader *reader, const struct perf_file_header *
 }
 
 /* In a pipe, an attr is followed by its ids. */
-static bool take_piped_event(struct capture *capture, struct cursor *body)
+static bool take_piped_event(struct perf_reading *capture, struct cursor *body)
 {
     struct cursor attr = *body;
     cursor_u32(&attr); /* type */
@@ -114,7 +114,7 @@ static bool take_piped_event(struct capture *capture, struct cursor *body)
 }
 
 /* Two kinds of record are followed by data that their size leaves out; *trailing_bytes gets its size. */
-static bool take_record(struct capture *capture, uint32_t type, struct cursor *body, uint64_t *trailing_bytes)
+static bool take_record(struct perf_reading *capture, uint32_t type, struct cursor *body, uint64_t *trailing_bytes)
 {
     switch (type) {
     case RECORD_SAMPLE:
@@ -144,7 +144,7 @@ static void report_at(struct source *source, uint64_t offset, const char *proble
     source_problem(source, text);
 }
 
-static void read_records(struct reader *reader, uint64_t offset, uint64_t end)
+static void read_records(struct perf_file *reader, uint64_t offset, uint64_t end)
 {
     struct source *source = reader->capture.source;
     fseeko(reader->file, (off_t)offset, SEEK_SET);
@@ -169,7 +169,7 @@ static void read_records(struct reader *reader, uint64_t offset, uint64_t end)
     }
 }
 
-static void read_file(struct reader *reader)
+static void read_file(struct perf_file *reader)
 {
     const size_t pipe_header_bytes = offsetof(struct perf_file_header, attr_bytes);
     struct perf_file_header header;
@@ -188,7 +188,7 @@ static void read_file(struct reader *reader)
 }
 
 /* Says why no sample came, unless it is only that none was taken. */
-static void explain_silence(const struct capture *capture)
+static void explain_silence(const struct perf_reading *capture)
 {
     bool has_ibs = false;
     for (size_t i = 0; i < capture->event_count; i++) {
@@ -209,7 +209,7 @@ void capture_read(struct source *source, struct input *input)
         source_refuse(source, "cannot make a temporary copy: %s", strerror(errno));
         return;
     }
-    struct reader *reader = pool_take(&source->pool, sizeof *reader);
+    struct perf_file *reader = pool_take(&source->pool, sizeof *reader);
     reader->capture.source = source;
     reader->file = input->file;
     reader->file_bytes = (uint64_t)ftello(input->file);

@@ -12,12 +12,12 @@ static void read_string(struct cursor *body, char *to, size_t size)
     text_copy_clean(to, size, (const char *)text, text ? bytes : 0);
 }
 
-static void read_hostname(struct capture *capture, struct cursor *body)
+static void read_hostname(struct perf_reading *capture, struct cursor *body)
 {
     read_string(body, capture->hostname, sizeof capture->hostname);
 }
 
-static void read_release(struct capture *capture, struct cursor *body)
+static void read_release(struct perf_reading *capture, struct cursor *body)
 {
     char text[STRING_SIZE];
     const char *at = text;
@@ -31,7 +31,7 @@ static void read_release(struct capture *capture, struct cursor *body)
 }
 
 /* "AuthenticAMD,26,80,0". Every family with IBS is an extended one. */
-static void read_cpuid(struct capture *capture, struct cursor *body)
+static void read_cpuid(struct perf_reading *capture, struct cursor *body)
 {
     char text[STRING_SIZE];
     uint64_t family, model, stepping;
@@ -47,7 +47,7 @@ static void read_cpuid(struct capture *capture, struct cursor *body)
     }
 }
 
-static void read_pmu_names(struct capture *capture, struct cursor *body)
+static void read_pmu_names(struct perf_reading *capture, struct cursor *body)
 {
     for (uint32_t count = cursor_u32(body); count && !body->overrun; count--) {
         char name[STRING_SIZE];
@@ -62,15 +62,21 @@ static void read_pmu_names(struct capture *capture, struct cursor *body)
     }
 }
 
-static void refuse_folder(struct capture *capture, struct cursor *body)
+static void refuse_folder(struct perf_reading *capture, struct cursor *body)
 {
     (void)body;
     source_refuse(capture->source, "keeps its samples in other files; record it without --threads");
 }
 
-static void (*const readers[])(struct capture *capture, struct cursor *body) = {
-    [FEATURE_HOSTNAME] = read_hostname,      [FEATURE_OSRELEASE] = read_release,   [FEATURE_CPUID] = read_cpuid,
-    [FEATURE_PMU_MAPPINGS] = read_pmu_names, [FEATURE_DIR_FORMAT] = refuse_folder,
+static void (*const readers[])(struct perf_reading *capture, struct cursor *body) = {
+    [FEATURE_HOSTNAME] = read_hostname,
+    [FEATURE_OSRELEASE] = read_release,
+    [FEATURE_CPUID] = read_cpuid,
+    [FEATURE_PMU_MAPPINGS] = read_pmu_names,
+    [FEATURE_DIR_FORMAT] = refuse_folder,
+    [FEATURE_NRCPUS] = capture_read_cpu_count,
+    [FEATURE_CPU_TOPOLOGY] = capture_read_sockets,
+    [FEATURE_NUMA_TOPOLOGY] = capture_read_nodes,
 };
 
 bool capture_wants_feature(uint64_t feature)
@@ -78,7 +84,7 @@ bool capture_wants_feature(uint64_t feature)
     return feature < COUNT_OF(readers) && readers[feature];
 }
 
-bool capture_take_feature(struct capture *capture, uint64_t feature, struct cursor *body)
+bool capture_take_feature(struct perf_reading *capture, uint64_t feature, struct cursor *body)
 {
     if (capture_wants_feature(feature)) {
         readers[feature](capture, body);

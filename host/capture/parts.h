@@ -1,7 +1,7 @@
 /* The state of a perf.data file being read, shared by the parts that read its frame, its features and its samples. */
 #pragma once
 
-#include "host/source.h"
+#include "host/results/source.h"
 #include "lib/format/perf_layout.h"
 
 #include <string.h>
@@ -54,7 +54,7 @@ struct event_id {
     size_t event;
 };
 
-struct capture {
+struct perf_reading {
     struct source *source;
     struct perf_attr events[EVENTS_MAX];
     size_t event_count;
@@ -68,6 +68,7 @@ struct capture {
     bool from_probe;
     char hostname[MACHINE_TEXT_SIZE];
 
+    struct board board;
     struct recording recording;
     uint32_t recording_caps; /* the word in the payload that recording.cpu was made for */
     uint64_t samples_without_payload;
@@ -75,11 +76,16 @@ struct capture {
 
 /* features.c. False if the feature is damaged. */
 bool capture_wants_feature(uint64_t feature);
-bool capture_take_feature(struct capture *capture, uint64_t feature, struct cursor *body);
+bool capture_take_feature(struct perf_reading *capture, uint64_t feature, struct cursor *body);
+
+/* topology.c */
+void capture_read_cpu_count(struct perf_reading *capture, struct cursor *body);
+void capture_read_sockets(struct perf_reading *capture, struct cursor *body);
+void capture_read_nodes(struct perf_reading *capture, struct cursor *body);
 
 /* samples.c. Each is false if what it was given is damaged. */
-bool capture_take_event(struct capture *capture, struct cursor *attr, struct cursor *ids);
-bool capture_take_sample(struct capture *capture, struct cursor *body);
+bool capture_take_event(struct perf_reading *capture, struct cursor *attr, struct cursor *ids);
+bool capture_take_sample(struct perf_reading *capture, struct cursor *body);
 
 /* The unit that the event samples, or UNIT_COUNT. */
-enum ibs_unit capture_unit_of(const struct capture *capture, const struct perf_attr *event);
+enum ibs_unit capture_unit_of(const struct perf_reading *capture, const struct perf_attr *event);

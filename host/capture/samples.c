@@ -13,7 +13,7 @@
 #define BRANCH_COUNT BIT(19)
 #define BRANCH_WORDS 3
 
-bool capture_take_event(struct capture *capture, struct cursor *attr, struct cursor *ids)
+bool capture_take_event(struct perf_reading *capture, struct cursor *attr, struct cursor *ids)
 {
     size_t id_count = ids->left / sizeof(uint64_t);
     if (capture->event_count == EVENTS_MAX || id_count > IDS_MAX - capture->id_count) {
@@ -35,7 +35,7 @@ bool capture_take_event(struct capture *capture, struct cursor *attr, struct cur
     return true;
 }
 
-enum ibs_unit capture_unit_of(const struct capture *capture, const struct perf_attr *event)
+enum ibs_unit capture_unit_of(const struct perf_reading *capture, const struct perf_attr *event)
 {
     enum ibs_unit unit = 0;
     while (unit < UNIT_COUNT && !(capture->has_pmu[unit] && capture->pmu_types[unit] == event->type)) {
@@ -57,7 +57,7 @@ static int compare_ids(const void *left, const void *right)
 }
 
 /* perf sees to it that every event of a file has its id in the same place. */
-static const struct perf_attr *event_of(struct capture *capture, struct cursor body)
+static const struct perf_attr *event_of(struct perf_reading *capture, struct cursor body)
 {
     if (capture->event_count <= 1) {
         return capture->event_count ? capture->events : NULL;
@@ -83,7 +83,7 @@ static void skip_counters(struct cursor *body, uint64_t format)
     cursor_skip(body, counters, words_each * sizeof(uint64_t));
 }
 
-static void read_before_payload(struct cursor *body, const struct perf_attr *event, struct record *record)
+static void read_before_payload(struct cursor *body, const struct perf_attr *event, struct saved_record *record)
 {
     uint64_t parts = event->sample_type;
     skip_words(body, parts & (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID));
@@ -101,7 +101,7 @@ static void read_before_payload(struct cursor *body, const struct perf_attr *eve
     }
 }
 
-static void read_after_payload(struct cursor *body, const struct perf_attr *event, struct record *record)
+static void read_after_payload(struct cursor *body, const struct perf_attr *event, struct saved_record *record)
 {
     uint64_t parts = event->sample_type;
     if (parts & SAMPLE_BRANCH_STACK) {
@@ -124,7 +124,7 @@ static void read_after_payload(struct cursor *body, const struct perf_attr *even
 }
 
 /* The capability word of the payload counts, not the header's list: an old perf saves only the names that it knows. */
-static bool read_payload(struct capture *capture, struct cursor *body, struct record *record)
+static bool read_payload(struct perf_reading *capture, struct cursor *body, struct saved_record *record)
 {
     uint32_t bytes = cursor_u32(body);
     struct cursor payload = {.at = cursor_skip(body, bytes, 1), .left = bytes};
@@ -143,17 +143,17 @@ static bool read_payload(struct capture *capture, struct cursor *body, struct re
     return (record->known_registers & required) == required;
 }
 
-bool capture_take_sample(struct capture *capture, struct cursor *body)
+bool capture_take_sample(struct perf_reading *capture, struct cursor *body)
 {
     const struct perf_attr *event = event_of(capture, *body);
     if (!event) {
         return false;
     }
-    struct record record = {
+    struct saved_record record = {
         .recording = &capture->recording,
         .machine = capture->from_probe ? capture->hostname : "",
         .where = "",
-        .origin = ORIGIN_CAPTURE,
+        .saved_as = SAVED_AS_CAPTURE,
         .recording_number = 1,
         .unit = capture_unit_of(capture, event),
     };

@@ -1,6 +1,7 @@
 #include "host/commands/columns.h"
 
 #include "lib/decode/level.h"
+#include "lib/decode/validity.h"
 
 #define NUMBER_TEXT_SIZE sizeof "18446744073709551615"
 
@@ -24,12 +25,12 @@ static void put_hex(const struct row *row, const char *name, bool valid, uint64_
     put_text(row, name, valid, text);
 }
 
-static bool has_register(const struct record *record, enum ibs_unit unit, unsigned number)
+static bool has_register(const struct saved_record *record, enum ibs_unit unit, unsigned number)
 {
     return record->unit == unit && (record->known_registers & BIT(number));
 }
 
-static void put_origin(const struct row *row, const struct record *record)
+static void put_origin(const struct row *row, const struct saved_record *record)
 {
     uint64_t ip = sample_address(&record->recording->cpu, record->unit, &record->sample);
     put_text(row, "machine", true, record->machine);
@@ -42,7 +43,7 @@ static void put_origin(const struct row *row, const struct record *record)
     put_text(row, "where", true, record->where);
 }
 
-static void put_level(const struct row *row, const struct record *record)
+static void put_level(const struct row *row, const struct saved_record *record)
 {
     bool known = has_register(record, UNIT_OP, OP_LINE_DATA3);
     uint64_t word = known ? level_word(&record->recording->cpu, &record->sample.op) : LEVEL_WORD_NONE;
@@ -52,7 +53,7 @@ static void put_level(const struct row *row, const struct record *record)
 }
 
 /* Unlike perf's lines, these leave out the fields that may be left over from an earlier op. */
-static void put_fields(const struct row *row, const struct record *record)
+static void put_fields(const struct row *row, const struct saved_record *record)
 {
     const struct ibs_cpu *cpu = &record->recording->cpu;
     const struct op_regs *op = &record->sample.op;
@@ -76,7 +77,7 @@ static void put_fields(const struct row *row, const struct record *record)
                field_get(fetch->ctl, FETCH_CTL_LAT));
 }
 
-static void put_registers(const struct row *row, const struct record *record)
+static void put_registers(const struct row *row, const struct saved_record *record)
 {
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
         for (unsigned number = 0; number < unit_register_count(unit); number++) {
@@ -86,10 +87,29 @@ static void put_registers(const struct row *row, const struct record *record)
     }
 }
 
-void columns_put(const struct row *row, const struct record *record)
+static void put_topology(const struct row *row, const struct saved_record *record)
+{
+    const struct ibs_cpu *cpu = &record->recording->cpu;
+    const struct op_regs *op = &record->sample.op;
+    const struct board *board = record->recording->board;
+    const struct board_cpu *place =
+        board && record->has_cpu && record->cpu < board->cpu_count ? &board->cpus[record->cpu] : NULL;
+    bool source = has_register(record, UNIT_OP, OP_LINE_DATA2) && has_register(record, UNIT_OP, OP_LINE_DATA3) &&
+                  op_source_valid(cpu, op);
+    put_number(row, "socket", place && place->socket != SOCKET_UNKNOWN, place ? place->socket : 0);
+    put_number(row, "node", place && place->node != NODE_UNKNOWN, place ? place->node : 0);
+    put_number(row, "CacheHitSt", source && source_has_hit_state(cpu, op_data_source(cpu, op->data2)),
+               field_get(op->data2, OP_DATA2_CACHE_HIT_ST));
+}
+
+void columns_put(const struct row *row, const struct saved_record *record, const char *path)
 {
     put_origin(row, record);
     put_level(row, record);
     put_fields(row, record);
     put_registers(row, record);
+    put_topology(row, record);
+    if (path) {
+        put_text(row, "file", true, path);
+    }
 }

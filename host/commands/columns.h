@@ -1,7 +1,7 @@
 /* A record as named values: a row of CSV, or an object of JSON. docs/ibsreport.md lists them. */
 #pragma once
 
-#include "host/source.h"
+#include "host/results/source.h"
 
 enum cell_kind {
     CELL_EMPTY, /* the input lacks it, or it does not apply to this record */
@@ -14,5 +14,5 @@ struct row {
     void *context;
 };
 
-/* Puts every column, in the same order for every record. */
-void columns_put(const struct row *row, const struct record *record);
+/* Puts every column, in the same order for every record. A `path` adds the last. */
+void columns_put(const struct row *row, const struct saved_record *record, const char *path);

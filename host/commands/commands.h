@@ -4,10 +4,13 @@
  */
 #pragma once
 
-#include "host/options.h"
+#include "host/commands/options.h"
 
-bool decode_run(const struct options *options, FILE *file, enum status *status);
-bool convert_run(const struct options *options, FILE *file, enum status *status);
-bool junit_run(const struct options *options, FILE *file, enum status *status);
-bool html_run(const struct options *options, FILE *file, enum status *status);
-bool diff_run(const struct options *options, FILE *file, enum status *status);
+bool decode_run(const struct options *options, FILE *file, enum exit_status *status);
+bool convert_run(const struct options *options, FILE *file, enum exit_status *status);
+bool junit_run(const struct options *options, FILE *file, enum exit_status *status);
+bool html_run(const struct options *options, FILE *file, enum exit_status *status);
+bool diff_run(const struct options *options, FILE *file, enum exit_status *status);
+
+/* Whether the command is a `convert` to perf.data. */
+bool convert_writes_capture(const struct options *options);

@@ -1,16 +1,13 @@
 #include "host/commands/convert.h"
 
 #include "host/commands/commands.h"
+#include "host/read/read.h"
 #include "lib/base/parse.h"
 
 #include <unistd.h>
 
-struct kernel_job {
-    const struct converter *converter;
-    struct conversion conversion;
-};
-
-static const struct converter *choose(const struct options *options)
+/* NULL for a format that is not known. */
+static const struct converter *converter_of(const struct options *options)
 {
     static const struct converter *const converters[] = {&perf_converter, &csv_converter, &json_converter};
     struct span output = span_of(options->output);
@@ -19,16 +16,7 @@ static const struct converter *choose(const struct options *options)
             return converters[i];
         }
     }
-    if (options->format) {
-        complain("unknown format '%s'; there are perf, csv and json", options->format);
-        return NULL;
-    }
-    if (span_is(output, "-")) {
-        complain("convert needs -o FILE, or --format csv or json for standard output");
-        return NULL;
-    }
-    if (span_ends_with(output, ".xml") || span_ends_with(output, ".html")) {
-        complain("convert writes perf.data, CSV or JSON; for %s, use junit or html", options->output);
+    if (options->format || span_is(output, "-") || span_ends_with(output, ".xml") || span_ends_with(output, ".html")) {
         return NULL;
     }
     if (span_ends_with(output, ".csv")) {
@@ -37,13 +25,29 @@ static const struct converter *choose(const struct options *options)
     return span_ends_with(output, ".json") ? &json_converter : &perf_converter;
 }
 
-/* The record that shows a failure is a copy, or comes from no recording at all. */
-static void add(void *context, const struct record *record)
+bool convert_writes_capture(const struct options *options)
 {
-    struct kernel_job *job = context;
-    if (record->origin != ORIGIN_FAILURE) {
-        job->converter->add(&job->conversion, record);
-        job->conversion.count++;
+    return options->subcommand->run == convert_run && converter_of(options) == &perf_converter;
+}
+
+static bool refuse_format(const struct options *options)
+{
+    if (options->format) {
+        return complain("unknown format '%s'; there are perf, csv and json", options->format);
+    }
+    if (span_is(span_of(options->output), "-")) {
+        return complain("convert needs -o FILE, or --format csv or json for standard output");
+    }
+    return complain("convert writes perf.data, CSV or JSON; for %s, use junit or html", options->output);
+}
+
+/* The record that shows a failure is a copy, or comes from no recording at all. */
+static void add(void *context, const struct saved_record *record)
+{
+    struct convert_state *conversion = context;
+    if (record->saved_as != SAVED_AS_FAILURE && !conversion->failed) {
+        conversion->converter->add(conversion, record);
+        conversion->count++;
     }
 }
 
@@ -51,11 +55,9 @@ static void add(void *context, const struct record *record)
 static void note_unlisted(const struct source *source, uint64_t converted)
 {
     uint64_t kept = 0;
-    foreach(boot, boot, source->boots)
-    {
-        foreach(step, step, boot->steps)
-        {
-            kept += step_samples_kept(step);
+    foreach (boot, boot, source->boots) {
+        foreach (logged_command, command, boot->commands) {
+            kept += command_samples_kept(command);
         }
     }
     if (converted && converted < kept && !source->hints.recording && !source->problem_count) {
@@ -64,28 +66,43 @@ static void note_unlisted(const struct source *source, uint64_t converted)
     }
 }
 
-bool convert_run(const struct options *options, FILE *file, enum status *status)
+static bool convert_file(struct convert_state *conversion, struct source *source)
 {
-    struct source source = options_source(options, 0);
-    struct kernel_job job = {choose(options), {.source = &source, .file = file}};
-    if (!job.converter) {
+    uint64_t before = conversion->count;
+    conversion->source = source;
+    source->take = add;
+    source->context = conversion;
+    if (!source_read(source)) {
+        source_stand_in(source);
         return false;
     }
-    if (job.converter == &perf_converter && (isatty(fileno(file)) || ftello(file) != 0)) {
+    note_unlisted(source, conversion->count - before);
+    return true;
+}
+
+bool convert_run(const struct options *options, FILE *file, enum exit_status *status)
+{
+    const struct converter *converter = converter_of(options);
+    struct convert_state conversion = {.converter = converter, .files = &options->files, .file = file};
+    if (!converter) {
+        return refuse_format(options);
+    }
+    if (converter == &perf_converter && (isatty(fileno(file)) || ftello(file) != 0)) {
         return complain("a perf.data cannot be written to a pipe or a terminal; name a file with -o");
     }
-    source.take = add;
-    source.context = &job;
-    if (source_read(&source) && job.converter->needs_records && !job.conversion.count) {
-        source_refuse(&source, "holds no records to convert; `record --raw` and `record -D` print them");
+    bool whole = false;
+    FOR_EACH_FILE (entry, &options->files) {
+        whole |= !conversion.failed && convert_file(&conversion, &entry->source);
+        *status = status_worse(*status, source_status(&entry->source));
     }
-    if (!source.refused && job.converter->end) {
-        job.converter->end(&job.conversion);
+    whole &= !conversion.failed;
+    if (whole && converter->needs_records && !conversion.count) {
+        whole = complain("%s: holds no records to convert; `record --raw` and `record -D` print them",
+                         options->files.count > 1 ? "the input" : conversion.source->name);
     }
-    if (!source.refused) {
-        note_unlisted(&source, job.conversion.count);
+    if (whole && converter->end) {
+        converter->end(&conversion);
     }
-    *status = source_status(&source);
-    source_free(&source);
-    return !source.refused;
+    pool_free(&conversion.pool);
+    return whole;
 }

@@ -1,22 +1,32 @@
 /* The formats that `convert` writes. */
 #pragma once
 
-#include "host/source.h"
+#include "host/read/files.h"
 
 #include <stdio.h>
 
-struct conversion {
-    struct source *source;
+struct convert_state {
+    const struct converter *converter;
+    const struct file_list *files;
+    struct source *source; /* being read */
+    struct pool pool;
+    bool failed; /* a record does not fit the format, so the output is worth nothing */
     FILE *file;
     uint64_t count; /* of the records before this one */
-    void *state;    /* the format's own, from the source's pool */
+    void *state;    /* the format's own, from the pool */
 };
 
 struct converter {
     const char *name;
     bool needs_records;
-    void (*add)(struct conversion *conversion, const struct record *record);
-    void (*end)(struct conversion *conversion); /* may be NULL */
+    void (*add)(struct convert_state *conversion, const struct saved_record *record);
+    void (*end)(struct convert_state *conversion); /* may be NULL */
 };
 
 extern const struct converter perf_converter, csv_converter, json_converter;
+
+/* The name of the file being read, if there are several; otherwise NULL. */
+static inline const char *convert_path(const struct convert_state *conversion)
+{
+    return conversion->files->count > 1 ? conversion->source->name : NULL;
+}

@@ -21,18 +21,19 @@ static void put_cell(void *context, const char *name, enum cell_kind kind, const
     }
 }
 
-static void put_row(FILE *file, const struct record *record, bool names)
+static void put_row(const struct convert_state *conversion, const struct saved_record *record, bool names)
 {
-    columns_put(&(struct row){put_cell, &(struct csv_row){.file = file, .names = names}}, record);
-    fputc('\n', file);
+    columns_put(&(struct row){put_cell, &(struct csv_row){.file = conversion->file, .names = names}}, record,
+                convert_path(conversion));
+    fputc('\n', conversion->file);
 }
 
-static void add(struct conversion *conversion, const struct record *record)
+static void add(struct convert_state *conversion, const struct saved_record *record)
 {
     if (!conversion->count) {
-        put_row(conversion->file, record, true);
+        put_row(conversion, record, true);
     }
-    put_row(conversion->file, record, false);
+    put_row(conversion, record, false);
 }
 
 const struct converter csv_converter = {.name = "csv", .needs_records = true, .add = add};

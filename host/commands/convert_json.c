@@ -60,7 +60,7 @@ static void put_cell(void *context, const char *name, enum cell_kind kind, const
 }
 
 /* Goes on with the array of samples, or begins it. */
-static struct json resume(const struct conversion *conversion)
+static struct json resume(const struct convert_state *conversion)
 {
     struct json json = {conversion->file, conversion->count > 0};
     if (!conversion->count) {
@@ -71,11 +71,11 @@ static struct json resume(const struct conversion *conversion)
     return json;
 }
 
-static void add(struct conversion *conversion, const struct record *record)
+static void add(struct convert_state *conversion, const struct saved_record *record)
 {
     struct json json = resume(conversion);
     open_bracket(&json, NULL, "\n{");
-    columns_put(&(struct row){put_cell, &json}, record);
+    columns_put(&(struct row){put_cell, &json}, record, convert_path(conversion));
     close_bracket(&json, "}");
 }
 
@@ -108,7 +108,7 @@ static void put_facts(struct json *json, const char *name, const struct facts *f
     close_bracket(json, "}");
 }
 
-static void put_check(struct json *json, const struct check *check)
+static void put_check(struct json *json, const struct check_result *check)
 {
     uint8_t marks[CPUS_MAX];
     unsigned count = check_marks(check, marks);
@@ -132,50 +132,60 @@ static void put_check(struct json *json, const struct check *check)
     close_bracket(json, "}");
 }
 
-static void put_step(struct json *json, const struct step *step)
+static void put_command(struct json *json, const struct logged_command *command)
 {
     open_bracket(json, NULL, "\n{");
-    put_text(json, "command", step->command);
-    put_text(json, "result", step_word(step));
-    put_text(json, "detail", step->detail);
-    put_text(json, "cause", step->cause);
-    put_facts(json, "lines", &step->facts, false);
+    put_text(json, "command", command->text);
+    put_text(json, "result", command_word(command));
+    put_text(json, "detail", command->detail);
+    put_text(json, "cause", command->cause);
+    put_facts(json, "lines", &command->facts, false);
     open_bracket(json, "checks", "[");
-    foreach (check, check, step->checks) {
+    foreach (check_result, check, command->checks) {
         put_check(json, check);
     }
     close_bracket(json, "]}");
 }
 
-static void put_boot(struct json *json, const struct boot *boot)
+static void put_boot(struct json *json, const struct boot *boot, const char *path)
 {
     open_bracket(json, NULL, "\n{");
+    if (path) {
+        put_text(json, "file", path);
+    }
     put_number(json, "boot", boot->number);
     put_number(json, "line", boot->first_line);
     put_text(json, "version", boot->version);
     put_text(json, "machine", boot->machine);
     put_text(json, "verdict", boot_word(boot));
     put_text(json, "cause", boot->cause);
+    put_number(json, "changed_msrs", boot->changed_msrs);
     put_number(json, "skips", boot->skips);
     put_number(json, "warnings", boot->warnings);
     put_values(json, "problems", &boot->problems, "problem");
     put_facts(json, "identity", &boot->identity, true);
     put_facts(json, "lines", &boot->remarks, false);
     open_bracket(json, "commands", "[");
-    foreach (step, step, boot->steps) {
-        put_step(json, step);
+    foreach (logged_command, command, boot->commands) {
+        put_command(json, command);
     }
     close_bracket(json, "]}");
 }
 
-static void end(struct conversion *conversion)
+static void end(struct convert_state *conversion)
 {
     struct json json = resume(conversion);
     close_bracket(&json, "\n]");
-    put_number(&json, "problems", conversion->source->problem_count);
+    uint64_t problems = 0;
+    FOR_EACH_FILE (entry, conversion->files) {
+        problems += entry->source.problem_count + entry->source.refused;
+    }
+    put_number(&json, "problems", problems);
     open_bracket(&json, "boots", "[");
-    foreach (boot, boot, conversion->source->boots) {
-        put_boot(&json, boot);
+    FOR_EACH_FILE (entry, conversion->files) {
+        foreach (boot, boot, entry->source.boots) {
+            put_boot(&json, boot, convert_path(conversion) ? entry->source.name : NULL);
+        }
     }
     close_bracket(&json, "\n]}\n");
 }

@@ -6,7 +6,8 @@
 
 struct perf_state {
     struct recording recording;
-    unsigned checked_number; /* of the last recording that was compared with it */
+    const struct source *checked_source; /* and number, of the last recording that was compared with it */
+    unsigned checked_number;
     struct perf_writer writer;
 };
 
@@ -20,55 +21,59 @@ static bool same_event(const struct ibs_event *a, const struct ibs_event *b)
 static bool same_kind(const struct recording *a, const struct recording *b)
 {
     return a->cpu.signature == b->cpu.signature && a->cpu.caps == b->cpu.caps &&
-           a->virtual_machine == b->virtual_machine && a->image.base == b->image.base &&
+           a->virtual_machine == b->virtual_machine && a->cpu_count == b->cpu_count && a->image.base == b->image.base &&
            memcmp(a->build_id, b->build_id, BUILD_ID_BYTES) == 0 &&
            same_event(&a->events[UNIT_OP], &b->events[UNIT_OP]) &&
            same_event(&a->events[UNIT_FETCH], &b->events[UNIT_FETCH]);
 }
 
-static void begin(struct conversion *conversion, const struct record *record)
+static void begin(struct convert_state *conversion, const struct saved_record *record)
 {
-    struct pool *pool = &conversion->source->pool;
+    struct pool *pool = &conversion->pool;
     struct perf_state *state = conversion->state = pool_take(pool, sizeof *state);
     state->recording = *record->recording;
     state->recording.command = pool_copy(pool, record->recording->command);
     perf_writer_begin(&state->writer, (struct sink){stream_write_at, conversion->file}, &state->recording);
 }
 
-static bool can_convert(struct source *source, const struct record *record)
+static bool can_convert(struct source *source, const struct saved_record *record)
 {
-    if (record->origin == ORIGIN_CAPTURE) {
+    if (record->saved_as == SAVED_AS_CAPTURE) {
         return source_refuse(source, "is a perf.data already; name the output .csv or .json");
     }
-    if (record->origin == ORIGIN_HEX) {
+    if (record->saved_as == SAVED_AS_HEX) {
         return source_refuse(source, "has `label: hex` lines outside any log, which say too little for a perf.data");
     }
     return record->recording->events[record->unit].period ||
            source_refuse(source, "recording %u has lost its `event:` line", record->recording_number);
 }
 
-static void add(struct conversion *conversion, const struct record *record)
+static void add(struct convert_state *conversion, const struct saved_record *record)
 {
-    if (!can_convert(conversion->source, record)) {
+    conversion->failed = !can_convert(conversion->source, record);
+    if (conversion->failed) {
         return;
     }
     if (!conversion->state) {
         begin(conversion, record);
     }
     struct perf_state *state = conversion->state;
-    if (record->recording_number != state->checked_number && !same_kind(record->recording, &state->recording)) {
+    bool checked = conversion->source == state->checked_source && record->recording_number == state->checked_number;
+    if (!checked && !same_kind(record->recording, &state->recording)) {
+        conversion->failed = true;
         source_refuse(conversion->source,
                       "recording %u (boot %u) differs from the first in CPU, image or event, and a perf.data holds "
                       "one kind; choose with --recording N or --boot N",
                       record->recording_number, record->boot);
         return;
     }
+    state->checked_source = conversion->source;
     state->checked_number = record->recording_number;
     perf_writer_add(&state->writer, record->cpu, record->unit, &record->sample);
 }
 
 /* A failed write is reported when the output is closed. */
-static void end(struct conversion *conversion)
+static void end(struct convert_state *conversion)
 {
     struct perf_state *state = conversion->state;
     perf_writer_end(&state->writer);

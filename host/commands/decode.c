@@ -1,4 +1,5 @@
 #include "host/commands/commands.h"
+#include "host/read/read.h"
 #include "lib/base/text.h"
 #include "lib/decode/level.h"
 
@@ -18,7 +19,7 @@ static void print_label(struct printer *printer, const char *machine)
     }
 }
 
-static void print_heading(const struct printer *printer, const struct record *record)
+static void print_heading(const struct printer *printer, const struct saved_record *record)
 {
     fprintf(printer->file, "sample: %lu", printer->count);
     if (record->has_cpu) {
@@ -27,7 +28,7 @@ static void print_heading(const struct printer *printer, const struct record *re
     fprintf(printer->file, "%s%s\n", *record->where ? " " : "", record->where);
 }
 
-static void print_level(const struct printer *printer, const struct record *record)
+static void print_level(const struct printer *printer, const struct saved_record *record)
 {
     bool known = record->unit == UNIT_OP && (record->known_registers & BIT(OP_LINE_DATA3));
     uint64_t word = known ? level_word(&record->recording->cpu, &record->sample.op) : LEVEL_WORD_NONE;
@@ -37,15 +38,12 @@ static void print_level(const struct printer *printer, const struct record *reco
     }
 }
 
-static void print_record(void *context, const struct record *record)
+static void print_record(void *context, const struct saved_record *record)
 {
     struct printer *printer = context;
     const struct ibs_cpu *cpu = &record->recording->cpu;
-    unsigned lines = decode_lines_shown(cpu, record->unit, &record->sample);
+    unsigned lines = decode_lines_shown(cpu, record->unit, &record->sample) & record->known_registers;
     char text[DECODE_TEXT_SIZE];
-    if (record->origin == ORIGIN_HEX) {
-        lines &= record->known_registers;
-    }
     print_label(printer, record->machine);
     printer->count++;
     if (lines && printer->verbose) {
@@ -57,18 +55,31 @@ static void print_record(void *context, const struct record *record)
     }
 }
 
-bool decode_run(const struct options *options, FILE *file, enum status *status)
+static void print_line(void *context, const char *line)
 {
-    struct printer printer = {.file = file, .verbose = options->verbose};
-    struct source source = options_source(options, 0);
-    source.take = print_record;
-    source.context = &printer;
-    bool read = source_read(&source);
-    if (read && !source.record_count && source.boots.first) {
-        print_label(&printer, source.boots.first->machine);
-        complain("%s: holds no records; `record -D` and `record --raw` print them", source.name);
+    const struct printer *printer = context;
+    fprintf(printer->file, "%s\n", line);
+}
+
+bool decode_run(const struct options *options, FILE *file, enum exit_status *status)
+{
+    bool any_read = false;
+    FOR_EACH_FILE (entry, &options->files) {
+        struct printer printer = {.file = file, .verbose = options->verbose};
+        struct source source = entry->source;
+        source.take = print_record;
+        source.take_line = print_line;
+        source.context = &printer;
+        if (options->files.count > 1) {
+            fprintf(file, "file: %s\n", source.path);
+        }
+        any_read |= source_read(&source);
+        if (!source.refused && !source.record_count && source.boots.first) {
+            print_label(&printer, source.boots.first->machine);
+            complain("%s: holds no records; `record -D` and `record --raw` print them", source.name);
+        }
+        *status = status_worse(*status, source_status(&source));
+        source_free(&source);
     }
-    *status = source_status(&source);
-    source_free(&source);
-    return read;
+    return any_read;
 }

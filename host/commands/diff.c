@@ -1,16 +1,18 @@
 /* What changed from one run to another. */
 #include "host/commands/commands.h"
 #include "host/commands/digest.h"
+#include "host/io/scan.h"
 #include "lib/base/text.h"
 
 #include <stdlib.h>
 
-#define ABSENT "(absent)"
+#define ABSENT             "(absent)"
+#define ADDRESS_DIGITS_MIN 7
 
 struct comparison {
     FILE *file;
     const char *heading; /* until it has been printed */
-    bool of_figures;
+    bool of_reasons, of_figures;
     unsigned threshold_percent;
     unsigned differences;
 };
@@ -43,10 +45,33 @@ static bool figure_moved(const struct comparison *comparison, const char *before
     return (change < 0 ? -change : change) >= comparison->threshold_percent;
 }
 
+/* Skips what differs between two runs that fail alike: a count such as "15 of 16", or an address. */
+static const char *skip_incidental(const char *text)
+{
+    uint64_t number;
+    const char *rest = text;
+    if (scan_decimal(&rest, &number) && scan_text(&rest, " of ") && scan_decimal(&rest, &number)) {
+        return rest;
+    }
+    rest = text;
+    return scan_text(&rest, "0x") && scan_hex(&rest, &number) && rest - text >= ADDRESS_DIGITS_MIN + 2 ? rest : text;
+}
+
+static bool same_reason(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_incidental(a);
+        b = skip_incidental(b);
+        if (*a != *b || !*a) {
+            return *a == *b;
+        }
+    }
+}
+
 static void compare_one(struct comparison *comparison, const char *name, const char *before, const char *after)
 {
     char move[LINE_COLUMNS] = "";
-    if (text_equal(before, after) ||
+    if (text_equal(before, after) || (comparison->of_reasons && same_reason(before, after)) ||
         (comparison->of_figures && !figure_moved(comparison, before, after, move, sizeof move))) {
         return;
     }
@@ -76,47 +101,81 @@ static void compare(struct comparison *comparison, const char *heading, const st
     }
 }
 
-static struct digest introduce(FILE *file, const char *sign, struct source *source)
+static struct digest introduce(FILE *file, const char *sign, const struct source *source, struct pool *pool)
 {
     const struct boot *boot = source->boots.last;
-    if (boot != source->boots.first) {
-        complain("%s: comparing the last of its %u boots; choose another with --boot", source->name, boot->number);
-    }
     fprintf(file, "%s %s, boot %u: %s%s%s\n", sign, source->name, boot->number, boot_word(boot),
             machine_is_virtual(boot->machine) ? ", " : "", machine_is_virtual(boot->machine) ? boot->machine : "");
-    return digest_of(&source->pool, boot);
+    return digest_of(pool, boot);
 }
 
-static enum status compare_sources(const struct options *options, FILE *file, struct source *earlier,
-                                   struct source *later)
+static enum exit_status compare_sources(const struct options *options, FILE *file, const struct source *earlier,
+                                        const struct source *later)
 {
     struct comparison comparison = {.file = file, .threshold_percent = options->threshold_percent};
-    struct digest before = introduce(file, "---", earlier);
-    struct digest after = introduce(file, "+++", later);
+    struct pool pool = {0};
+    struct digest before = introduce(file, "---", earlier, &pool);
+    struct digest after = introduce(file, "+++", later, &pool);
     compare(&comparison, "identity", &before.identity, &after.identity);
     compare(&comparison, "capabilities", &before.capabilities, &after.capabilities);
     compare(&comparison, "results", &before.results, &after.results);
+    comparison.of_reasons = true;
+    compare(&comparison, "reasons", &before.reasons, &after.reasons);
+    comparison.of_reasons = false;
     comparison.of_figures = true;
     compare(&comparison, "figures", &before.figures, &after.figures);
     if (!comparison.differences) {
         fprintf(file, "\nsame identity, capabilities and results; no figure moved by %u%% or more\n",
                 options->threshold_percent);
     }
-    if (earlier->problem_count || later->problem_count) {
-        return STATUS_UNREADABLE;
-    }
+    pool_free(&pool);
     return comparison.differences ? STATUS_FAIL : STATUS_PASS;
 }
 
-bool diff_run(const struct options *options, FILE *file, enum status *status)
+static const struct file_entry *namesake(const struct file_list *files, const struct file_entry *entry)
 {
-    struct source earlier = options_source(options, 0);
-    struct source later = options_source(options, 1);
-    bool read = source_read_log(&earlier) && source_read_log(&later);
-    if (read) {
-        *status = compare_sources(options, file, &earlier, &later);
+    FOR_EACH_FILE (other, files) {
+        if (other->argument != entry->argument && strcmp(other->within, entry->within) == 0) {
+            return other;
+        }
     }
-    source_free(&earlier);
-    source_free(&later);
-    return read;
+    return NULL;
+}
+
+/* Two folders are compared file by file. Otherwise each log is compared with the first. */
+bool diff_run(const struct options *options, FILE *file, enum exit_status *status)
+{
+    const struct file_list *files = &options->files;
+    const struct file_entry *first = files->entries.first;
+    bool by_name = files->argument_count == 2 && files->count > 2 && first->within && files->entries.last->within;
+    const char *gap = "";
+    bool any_read;
+    if (files->count < 2) {
+        return complain("diff takes 2 files or more, not 1");
+    }
+    files_read_logs(files, &any_read);
+    if (!any_read || (!by_name && (first->source.refused || (files->count == 2 && first->next->source.refused)))) {
+        return false;
+    }
+    FOR_EACH_FILE (entry, files) {
+        const struct source *source = &entry->source;
+        const struct file_entry *earlier = by_name ? namesake(files, entry) : first;
+        enum exit_status found = STATUS_PASS;
+        if (source->boots.first != source->boots.last) {
+            complain("%s: comparing the last of its %u boots; choose another with --boot", source->name,
+                     source->boots.last->number);
+        }
+        if (!earlier) {
+            fprintf(file, "%s%s %s: %s, and the other folder has no such log\n", gap, entry->argument ? "+++" : "---",
+                    source->name, boot_word(source->boots.last));
+            found = STATUS_FAIL;
+            gap = "\n";
+        } else if (by_name ? entry->argument > 0 : entry != first) {
+            fputs(gap, file);
+            found = compare_sources(options, file, &earlier->source, source);
+            gap = "\n";
+        }
+        *status = status_worse(*status, source->refused || source->problem_count ? STATUS_UNREADABLE : found);
+    }
+    return true;
 }

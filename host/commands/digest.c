@@ -13,6 +13,10 @@ struct namer {
     char prefix[NAME_SIZE];
 };
 
+struct namers {
+    struct namer results, reasons, figures;
+};
+
 static void PRINTF_LIKE(3, 4) add(const struct namer *namer, const char *value, const char *format, ...)
 {
     char name[NAME_SIZE];
@@ -93,14 +97,45 @@ static void add_summary_figures(const struct namer *namer, const struct fact *fa
     }
 }
 
-/* The CPUs belong to a failure: the same check failing on another core is a change. */
-static void add_check(const struct namer *results, const struct namer *figures, const struct check *check)
+/* The reason, and the first "15 of 16" in it as a share, since reasons are compared without their counts. */
+static void add_reason(const struct namers *namers, const char *subject, const char *name, const char *reason)
 {
-    char cpus[FACTS_TEXT_SIZE];
+    char share[NAME_SIZE];
+    if (*reason) {
+        add(&namers->reasons, reason, "%s %s", subject, name);
+    }
+    for (const char *at = reason; *(at += strcspn(at, "0123456789"));) {
+        uint64_t part, whole;
+        if (!scan_decimal(&at, &part)) {
+            at++;
+        } else if (scan_text(&at, " of ") && scan_decimal(&at, &whole)) {
+            text_format(share, sizeof share, "%lu/%lu", part, whole);
+            add(&namers->figures, share, "%s %s", subject, name);
+            return;
+        }
+    }
+}
+
+/* The CPUs belong to a result: the same check failing on another core is a change. */
+static void add_check(const struct namers *namers, const struct check_result *check)
+{
+    const struct namer *figures = &namers->figures;
+    char text[FACTS_TEXT_SIZE];
     char result[FACTS_TEXT_SIZE];
-    bool placed = check->mark >= MARK_WARN && *check_cpus_with(check, check->mark, cpus);
-    text_format(result, sizeof result, "%s%s%s", mark_name(check->mark), placed ? " on cpu " : "", placed ? cpus : "");
-    add(results, result, "%s", check->id);
+    text_format(result, sizeof result, "%s", mark_name(check->mark));
+    for (enum mark mark = check->mark; mark > MARK_NONE; mark--) {
+        if (mark != MARK_PASS && check->mark != MARK_SKIP && *check_cpus_with(check, mark, text)) {
+            bool own = mark == check->mark;
+            text_append(result, sizeof result, "%s%s on cpu %s", own ? "" : ", ", own ? "" : mark_name(mark), text);
+        }
+    }
+    add(&namers->results, result, "%s", check->id);
+    if (check->mark >= MARK_WAIVED) {
+        add_reason(namers, check->id, "expected", facts_join(&check->facts, "expected", text));
+        add_reason(namers, check->id, "observed", facts_join(&check->facts, "observed", text));
+    } else if (check->mark == MARK_SKIP) {
+        add_reason(namers, check->id, "skipped", check->remark);
+    }
     foreach (fact, fact, check->facts) {
         if (text_equal(fact->key, "figures") || text_equal(fact->key, "census")) {
             add_pairs(figures, check->id, fact->value, text_equal(fact->key, "census"));
@@ -108,32 +143,49 @@ static void add_check(const struct namer *results, const struct namer *figures, 
     }
 }
 
-/* 1 for the first command of its name in this boot. */
-static unsigned ordinal_of(const struct boot *boot, const struct step *step)
+/* "0,2-3 FAIL 40 of 40 samples ..." gives the CPUs to the result and the rest to the reason. */
+static void add_cpu_groups(const struct namers *namers, const struct logged_command *command)
 {
-    unsigned ordinal = 1;
-    for (const struct step *earlier = boot->steps.first; earlier != step; earlier = earlier->next) {
-        ordinal += text_equal(earlier->name, step->name);
+    char result[FACTS_TEXT_SIZE];
+    char reasons[FACTS_TEXT_SIZE] = "";
+    char list[NAME_SIZE], word[NAME_SIZE];
+    text_format(result, sizeof result, "%s", command_word(command));
+    foreach (fact, fact, command->facts) {
+        const char *text = fact->value;
+        if (text_equal(fact->key, "cpus") && scan_word(&text, list, sizeof list) &&
+            scan_word(&text, word, sizeof word) && has_word("FAIL ERROR UNSUPPORTED", word)) {
+            bool own = text_equal(word, result);
+            text_append(result, sizeof result, "%s%s on cpu %s", own ? "" : ", ", own ? "" : word, list);
+            text_append(reasons, sizeof reasons, "%s%s", *reasons ? "; " : "", skip_blanks(text));
+        }
     }
-    return ordinal;
+    add(&namers->results, result, "%s", command->name);
+    add_reason(namers, command->name, "on those CPUs", reasons);
 }
 
-static void add_step(struct pool *pool, struct digest *digest, const struct step *step, unsigned ordinal)
+static void add_command(struct pool *pool, struct digest *digest, const struct logged_command *command,
+                        unsigned ordinal)
 {
-    struct namer results = {pool, &digest->results, ""};
-    struct namer figures = {pool, &digest->figures, ""};
+    static const char *const reason_keys[] = {"failure", "scope", "expected", "observed", "repeats", "fault"};
+    struct namers namers = {{pool, &digest->results, ""}, {pool, &digest->reasons, ""}, {pool, &digest->figures, ""}};
+    char text[FACTS_TEXT_SIZE];
     if (ordinal > 1) {
-        text_format(results.prefix, NAME_SIZE, "#%u ", ordinal);
-        text_format(figures.prefix, NAME_SIZE, "#%u ", ordinal);
+        text_format(namers.results.prefix, NAME_SIZE, "#%u ", ordinal);
+        text_format(namers.reasons.prefix, NAME_SIZE, "#%u ", ordinal);
+        text_format(namers.figures.prefix, NAME_SIZE, "#%u ", ordinal);
     }
-    add(&results, step_word(step), "%s", step->name);
-    add(&results, step->command, "%s command", step->name);
-    foreach (check, check, step->checks) {
-        add_check(&results, &figures, check);
+    add_cpu_groups(&namers, command);
+    add(&namers.results, command->text, "%s command", command->name);
+    add_reason(&namers, command->name, "cause", command->cause);
+    for (size_t i = 0; command->verdict != VERDICT_PASS && i < COUNT_OF(reason_keys); i++) {
+        add_reason(&namers, command->name, reason_keys[i], facts_join(&command->facts, reason_keys[i], text));
     }
-    text_append(figures.prefix, NAME_SIZE, "%s ", step->name);
-    foreach (fact, fact, step->facts) {
-        add_summary_figures(&figures, fact);
+    foreach (check_result, check, command->checks) {
+        add_check(&namers, check);
+    }
+    text_append(namers.figures.prefix, NAME_SIZE, "%s ", command->name);
+    foreach (fact, fact, command->facts) {
+        add_summary_figures(&namers.figures, fact);
     }
 }
 
@@ -147,10 +199,14 @@ struct digest digest_of(struct pool *pool, const struct boot *boot)
             facts_add(pool, &digest.identity, fact->key, facts_join(&boot->identity, fact->key, text));
         }
     }
+    facts_add(pool, &digest.identity, "--msr", boot->changed_msrs ? "used" : "not used");
     add_capabilities(&(struct namer){pool, &digest.capabilities, ""}, boot->caps);
     facts_add(pool, &digest.results, "verdict", boot_word(boot));
-    foreach (step, step, boot->steps) {
-        add_step(pool, &digest, step, ordinal_of(boot, step));
+    if (*boot->cause && !boot->commands.first) {
+        facts_add(pool, &digest.reasons, "cause", boot->cause);
+    }
+    foreach (logged_command, command, boot->commands) {
+        add_command(pool, &digest, command, command_ordinal(boot, command));
     }
     return digest;
 }

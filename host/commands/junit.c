@@ -14,6 +14,7 @@ enum ending {
 struct test_case {
     const char *group;
     const char *name;
+    unsigned ordinal; /* among the cases of that name in its boot */
     enum ending ending;
     const char *message;
     const struct facts *facts;
@@ -22,6 +23,7 @@ struct test_case {
 /* The counts come before the cases, so the cases are gone through twice: first with no file. */
 struct suite {
     FILE *file;
+    const char *boot_name; /* NULL if there is only one boot */
     unsigned total;
     unsigned counts[ENDING_COUNT];
 };
@@ -40,7 +42,14 @@ static void add_case(struct suite *suite, struct test_case test)
     if (!suite->file) {
         return;
     }
-    markup(suite->file, "    <testcase classname=\"ibsprobe.%s\" name=\"%s\">", test.group, test.name);
+    markup(suite->file, "    <testcase classname=\"ibsprobe.%s\" name=\"%s", test.group, test.name);
+    if (test.ordinal > 1) {
+        markup(suite->file, " #%u", test.ordinal);
+    }
+    if (suite->boot_name) {
+        markup(suite->file, " [%s]", suite->boot_name);
+    }
+    fputs("\">", suite->file);
     if (test.ending != ENDING_PASSED) {
         markup(suite->file, "<%s message=\"%s\">", elements[test.ending], test.message);
     } else {
@@ -53,7 +62,26 @@ static void add_case(struct suite *suite, struct test_case test)
     markup(suite->file, "</%s></testcase>\n", elements[test.ending]);
 }
 
-static void add_check(struct suite *suite, const struct check *check)
+/* GitLab keeps only the first case of a name. Counts those called `name` up to `last`, a check or a command. */
+static unsigned ordinal_of(const struct boot *boot, const char *name, const void *last)
+{
+    unsigned ordinal = 0;
+    foreach (logged_command, command, boot->commands) {
+        foreach (check_result, check, command->checks) {
+            ordinal += strcmp(check->id, name) == 0;
+            if (check == last) {
+                return ordinal;
+            }
+        }
+        ordinal += strcmp(command->text, name) == 0;
+        if (command == last) {
+            break;
+        }
+    }
+    return ordinal;
+}
+
+static void add_check(struct suite *suite, const struct boot *boot, const struct check_result *check)
 {
     static const enum ending endings[MARK_COUNT] = {
         [MARK_SKIP] = ENDING_SKIPPED, [MARK_WAIVED] = ENDING_SKIPPED, [MARK_UNFINISHED] = ENDING_ERROR,
@@ -68,51 +96,59 @@ static void add_check(struct suite *suite, const struct check *check)
         text_format(message, sizeof message, "%s%s", mark_name(check->mark), *reason ? ": " : "");
     }
     text_append(message, sizeof message, "%s", reason);
-    add_case(suite, (struct test_case){group, check->id, endings[check->mark], message, &check->facts});
+    add_case(suite, (struct test_case){group, check->id, suite->file ? ordinal_of(boot, check->id, check) : 0,
+                                       endings[check->mark], message, &check->facts});
 }
 
-static void add_step(struct suite *suite, const struct step *step)
+static void add_command(struct suite *suite, const struct boot *boot, const struct logged_command *command)
 {
     char message[FACTS_TEXT_SIZE];
-    foreach (check, check, step->checks) {
-        add_check(suite, check);
+    foreach (check_result, check, command->checks) {
+        add_check(suite, boot, check);
     }
-    text_format(message, sizeof message, "%s %s", step_word(step), *step->cause ? step->cause : step->detail);
-    enum ending ending = step->has_result ? verdict_endings[step->verdict] : ENDING_ERROR;
-    add_case(suite, (struct test_case){"command", step->command, ending, message, &step->facts});
+    text_format(message, sizeof message, "%s %s", command_word(command),
+                *command->cause ? command->cause : command->detail);
+    enum ending ending = command->has_result ? verdict_endings[command->verdict] : ENDING_ERROR;
+    add_case(suite,
+             (struct test_case){"command", command->text, suite->file ? ordinal_of(boot, command->text, command) : 0,
+                                ending, message, &command->facts});
 }
 
 static void add_boot(struct suite *suite, const struct boot *boot)
 {
     char message[FACTS_TEXT_SIZE];
-    foreach (step, step, boot->steps) {
-        add_step(suite, step);
+    foreach (logged_command, command, boot->commands) {
+        add_command(suite, boot, command);
     }
     bool trusted = boot_status(boot) != STATUS_UNREADABLE;
     text_format(message, sizeof message, "%s %s", boot_word(boot),
                 trusted ? boot->cause : facts_find(&boot->problems, "problem"));
-    add_case(suite, (struct test_case){"run", "verdict", trusted ? verdict_endings[boot->verdict] : ENDING_ERROR,
+    add_case(suite, (struct test_case){"run", "verdict", 1, trusted ? verdict_endings[boot->verdict] : ENDING_ERROR,
                                        message, trusted ? &boot->remarks : &boot->problems});
 }
 
 static void put_counts(FILE *file, const struct suite *suite)
 {
-    markup(file, " tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n", suite->total,
-           suite->counts[ENDING_FAILED], suite->counts[ENDING_ERROR], suite->counts[ENDING_SKIPPED]);
+    markup(file, " tests=\"%u\" failures=\"%u\" errors=\"%u\"", suite->total, suite->counts[ENDING_FAILED],
+           suite->counts[ENDING_ERROR]);
 }
 
-static void put_suite(FILE *file, const struct boot *boot)
+static void put_suite(FILE *file, const struct boot *boot, const char *path, const char *boot_name)
 {
     char text[FACTS_TEXT_SIZE];
     struct suite suite = {0};
     add_boot(&suite, boot);
-    markup(file, "  <testsuite name=\"ibsprobe boot %u", boot->number);
+    markup(file, "  <testsuite name=\"ibsprobe %s%sboot %u", path, *path ? " " : "", boot->number);
     if (machine_is_virtual(boot->machine)) {
         markup(file, " (%s)", boot->machine);
     }
     fputc('"', file);
     put_counts(file, &suite);
+    markup(file, " skipped=\"%u\">\n", suite.counts[ENDING_SKIPPED]);
     markup(file, "    <properties>\n      <property name=\"version\" value=\"%s\"/>\n", boot->version);
+    if (boot->changed_msrs) {
+        fputs("      <property name=\"--msr\" value=\"used\"/>\n", file);
+    }
     foreach (fact, fact, boot->identity) {
         if (facts_is_first(&boot->identity, fact)) {
             markup(file, "      <property name=\"%s\" value=\"%s\"/>\n", fact->key,
@@ -120,26 +156,37 @@ static void put_suite(FILE *file, const struct boot *boot)
         }
     }
     fputs("    </properties>\n", file);
-    add_boot(&(struct suite){.file = file}, boot);
+    add_boot(&(struct suite){.file = file, .boot_name = boot_name}, boot);
     fputs("  </testsuite>\n", file);
 }
 
-bool junit_run(const struct options *options, FILE *file, enum status *status)
+/* The root has no `skipped`, which the schema of Jenkins forbids there. */
+bool junit_run(const struct options *options, FILE *file, enum exit_status *status)
 {
-    struct source source = options_source(options, 0);
-    if (source_read_log(&source)) {
-        struct suite all = {0};
-        foreach (boot, boot, source.boots) {
-            add_boot(&all, boot);
-        }
-        fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ibsprobe\"", file);
-        put_counts(file, &all);
-        foreach (boot, boot, source.boots) {
-            put_suite(file, boot);
-        }
-        fputs("</testsuites>\n", file);
+    const struct file_list *files = &options->files;
+    struct suite all = {0};
+    unsigned boot_count = 0;
+    bool any_read;
+    *status = files_read_logs(files, &any_read);
+    if (!any_read) {
+        return false;
     }
-    *status = source_status(&source);
-    source_free(&source);
-    return !source.refused;
+    FOR_EACH_FILE (entry, files) {
+        foreach (boot, boot, entry->source.boots) {
+            add_boot(&all, boot);
+            boot_count++;
+        }
+    }
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"ibsprobe\"", file);
+    put_counts(file, &all);
+    fputs(">\n", file);
+    FOR_EACH_FILE (entry, files) {
+        foreach (boot, boot, entry->source.boots) {
+            char name[BOOT_NAME_SIZE];
+            put_suite(file, boot, files->count > 1 ? entry->source.name : "",
+                      boot_count > 1 ? source_boot_name(&entry->source, boot, name) : NULL);
+        }
+    }
+    fputs("</testsuites>\n", file);
+    return true;
 }

@@ -65,15 +65,15 @@ static void put_latency(FILE *file, const struct facts *facts, const char *text)
     }
 }
 
-void html_measurements(FILE *file, const struct step *step)
+void html_measurements(FILE *file, const struct logged_command *command)
 {
     static const char *const keys[] = {"event",     "workload", "cpus", "samples", "streaming",
                                        "bandwidth", "locality", "rate", "saved",   NULL};
-    const struct facts *facts = &step->facts;
+    const struct facts *facts = &command->facts;
     if (!*facts_find(facts, "samples") && !*facts_find(facts, "cost")) {
         return;
     }
-    markup(file, "<h3>Measurements <code>%s</code></h3>\n", step->command);
+    markup(file, "<h3>Measurements <code>%s</code></h3>\n", command->text);
     html_fact_rows(file, facts, keys);
     html_fact_lines(file, facts, "cost");
     fputs("<div class=\"charts\">\n", file);
@@ -129,10 +129,10 @@ static void put_census_row(FILE *file, const char *text)
     fputs("</tr>\n", file);
 }
 
-void html_census(FILE *file, const struct step *step)
+void html_census(FILE *file, const struct logged_command *command)
 {
     bool begun = false;
-    foreach (check, check, step->checks) {
+    foreach (check_result, check, command->checks) {
         foreach (fact, fact, check->facts) {
             if (!text_equal(fact->key, "census")) {
                 continue;

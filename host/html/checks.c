@@ -1,4 +1,4 @@
-/* The checks on the page: what went wrong, and the grid of checks by CPU. */
+/* The grid of checks by CPU. */
 #include "host/html/html.h"
 #include "lib/base/text.h"
 
@@ -14,63 +14,15 @@ struct columns {
     uint16_t cpus[CPUS_MAX];
 };
 
-static const char *const mark_signs[MARK_COUNT] = {
+const char *const mark_signs[MARK_COUNT] = {
     [MARK_NONE] = "",    [MARK_SKIP] = "–",       [MARK_PASS] = "✓",  [MARK_WARN] = "!",
     [MARK_WAIVED] = "w", [MARK_UNFINISHED] = "?", [MARK_ERROR] = "E", [MARK_FAIL] = "✗",
 };
 
-static void put_trouble(FILE *file, const struct check *check, unsigned page_number, unsigned step_number)
-{
-    static const char *const keys[] = {"claim",  "expected", "observed", "where",  "cpus",
-                                       "rounds", "suspect",  "rerun",    "record", NULL};
-    markup(file, "<article id=\"b%u-%u-%s\" class=\"trouble %s\"><h4><span class=\"badge %s\">%s</span> %s</h4>\n",
-           page_number, step_number, check->id, mark_name(check->mark), mark_name(check->mark), mark_name(check->mark),
-           check->id);
-    if (check->mark == MARK_UNFINISHED) {
-        fputs("<p>It began, and the log has no result for it.</p>\n", file);
-    }
-    html_fact_rows(file, &check->facts, keys);
-    html_record(file, &check->facts);
-    fputs("</article>\n", file);
-}
-
-static void put_heading_once(FILE *file, bool *headed)
-{
-    fputs(*headed ? "" : "<h3>Failures and warnings</h3>\n", file);
-    *headed = true;
-}
-
-void html_failures(FILE *file, const struct boot *boot, unsigned page_number)
-{
-    bool headed = false;
-    foreach (step, step, boot->steps) {
-        if (*facts_find(&step->facts, "perf")) {
-            put_heading_once(file, &headed);
-            markup(file, "<article class=\"trouble fail\"><h4><span class=\"badge fail\">fail</span> %s</h4>\n",
-                   step->command);
-            html_fact_rows(file, &step->facts, (const char *const[]){"cpus", NULL});
-            html_record(file, &step->facts);
-            fputs("</article>\n", file);
-        }
-    }
-    for (enum mark mark = MARK_FAIL; mark >= MARK_WARN; mark--) {
-        unsigned step_number = 0;
-        foreach (step, step, boot->steps) {
-            step_number++;
-            foreach (check, check, step->checks) {
-                if (check->mark == mark) {
-                    put_heading_once(file, &headed);
-                    put_trouble(file, check, page_number, step_number);
-                }
-            }
-        }
-    }
-}
-
-static void find_columns(const struct step *step, struct columns *columns)
+static void find_columns(const struct logged_command *command, struct columns *columns)
 {
     bool named[CPUS_MAX] = {false};
-    foreach (check, check, step->checks) {
+    foreach (check_result, check, command->checks) {
         foreach (cpu_range, range, check->ranges) {
             memset(named + range->first, true, range->last - range->first + 1);
         }
@@ -92,7 +44,7 @@ static unsigned count_runs(const uint8_t *marks, unsigned count)
     return runs;
 }
 
-static void put_cells(FILE *file, const struct check *check, const struct columns *columns)
+static void put_cells(FILE *file, const struct check_result *check, const struct columns *columns)
 {
     uint8_t marks[CPUS_MAX];
     if (!check_marks(check, marks)) {
@@ -118,7 +70,7 @@ static void put_cells(FILE *file, const struct check *check, const struct column
     }
 }
 
-static void put_group_heading(FILE *file, const struct check *check, const struct columns *columns)
+static void put_group_heading(FILE *file, const struct check_result *check, const struct columns *columns)
 {
     unsigned stride = columns->count > SINGLE_CELLS_MAX ? (columns->count + AXIS_LABELS - 1) / AXIS_LABELS : 1;
     markup(file, "<div class=\"group\"><div class=\"row axis\"><b>%.*s</b><span class=\"cells\">",
@@ -129,7 +81,8 @@ static void put_group_heading(FILE *file, const struct check *check, const struc
     fputs("</span></div>\n", file);
 }
 
-static void put_row(FILE *file, const struct check *check, const struct columns *columns, const char *anchor_prefix)
+static void put_row(FILE *file, const struct check_result *check, const struct columns *columns,
+                    const char *anchor_prefix)
 {
     char cpus[FACTS_TEXT_SIZE];
     if (check->mark >= MARK_WARN) {
@@ -148,10 +101,10 @@ static void put_row(FILE *file, const struct check *check, const struct columns 
     fputs("</div>\n", file);
 }
 
-static void put_legend(FILE *file, const struct step *step)
+static void put_legend(FILE *file, const struct logged_command *command)
 {
     unsigned counts[MARK_COUNT] = {0};
-    foreach (check, check, step->checks) {
+    foreach (check_result, check, command->checks) {
         counts[check->mark]++;
     }
     fputs("<p class=\"legend\">", file);
@@ -164,21 +117,21 @@ static void put_legend(FILE *file, const struct step *step)
     fputs("<span><i class=\"absent\"></i> not run on that CPU</span></p>\n", file);
 }
 
-void html_grid(FILE *file, const struct step *step, unsigned page_number, unsigned step_number)
+void html_grid(FILE *file, const struct logged_command *command, unsigned page_number, unsigned command_number)
 {
     struct columns columns;
     char anchor_prefix[LINE_COLUMNS];
-    const struct check *previous = NULL;
-    if (!step->checks.first) {
+    const struct check_result *previous = NULL;
+    if (!command->checks.first) {
         return;
     }
-    find_columns(step, &columns);
-    text_format(anchor_prefix, sizeof anchor_prefix, "b%u-%u-", page_number, step_number);
-    markup(file, "<h3>Checks by CPU <code>%s</code></h3>\n", step->command);
-    put_legend(file, step);
+    find_columns(command, &columns);
+    text_format(anchor_prefix, sizeof anchor_prefix, "b%u-%u-", page_number, command_number);
+    markup(file, "<h3>Checks by CPU <code>%s</code></h3>\n", command->text);
+    put_legend(file, command);
     markup(file, "<div class=\"grid%s%s\">\n", columns.count <= NARROW_CPUS_MAX ? " narrow" : "",
            columns.count > SINGLE_CELLS_MAX ? " merged" : "");
-    foreach (check, check, step->checks) {
+    foreach (check_result, check, command->checks) {
         if (!previous || strncmp(previous->id, check->id, check_group_length(check) + 1) != 0) {
             fputs(previous ? "</div>\n" : "", file);
             put_group_heading(file, check, &columns);

@@ -1,17 +1,12 @@
 /* `key: value` lines on the page. */
 #include "host/html/html.h"
+#include "host/io/scan.h"
 #include "lib/base/text.h"
 
 /* These keys have a line for each item; under the others, a further line goes on with the same sentence. */
 static bool is_list(const char *key)
 {
-    static const char *const lists[] = {"cpus", "event", "note", "warning", "rate", "fault", "problem", "saved"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (text_equal(key, lists[i])) {
-            return true;
-        }
-    }
-    return false;
+    return has_word("cpus odd event note warning error set rate bandwidth fault problem saved code census", key);
 }
 
 /* With no separator, the lines are joined as they were before the probe wrapped them. */
@@ -49,14 +44,38 @@ void html_fact_lines(FILE *file, const struct facts *facts, const char *key)
     }
 }
 
+static void put_register(FILE *file, const char *line)
+{
+    int label_length = (int)strcspn(line, " \t");
+    markup(file, "<dt>%.*s</dt><dd>%s</dd>\n", label_length, line, skip_blanks(line + label_length));
+}
+
 void html_record(FILE *file, const struct facts *facts)
 {
     fputs("<dl class=\"registers\">", file);
     foreach (fact, fact, *facts) {
         if (text_equal(fact->key, "perf")) {
-            int label_length = (int)strcspn(fact->value, "\t");
-            markup(file, "<dt>%.*s</dt><dd>%s</dd>\n", label_length, fact->value, fact->value + label_length + 1);
+            put_register(file, fact->value);
         }
     }
     fputs("</dl>\n", file);
+}
+
+void html_evidence(FILE *file, const struct fact *fact, const struct fact *end)
+{
+    while (fact != end) {
+        const char *key = fact->key;
+        bool of_record = text_equal(key, "perf");
+        markup(file, of_record ? "<dl class=\"registers\">" : "<dl><dt>%s</dt><dd class=\"%s\">", key, key);
+        for (const char *gap = ""; fact != end && text_equal(fact->key, key); fact = fact->next) {
+            if (of_record) {
+                put_register(file, fact->value);
+            } else {
+                fputs(gap, file);
+                markup(file, "%s", fact->value);
+                gap = is_list(key) ? "<br>" : wrap_gap(strlen("# : ") + strlen(key), fact->value);
+            }
+        }
+        fputs(of_record ? "</dl>\n" : "</dd></dl>\n", file);
+    }
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#define INPUT_HEAD_BYTES 8
+#define INPUT_HEAD_BYTES 16
 
 struct input {
     FILE *file;

@@ -1,6 +1,6 @@
 #include "host/io/output.h"
 
-#include "host/status.h"
+#include "host/io/status.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -31,18 +31,6 @@ static void remove_draft_on_signals(void)
     }
 }
 
-static bool is_an_input(const struct stat *target, const char *const *inputs, size_t input_count)
-{
-    for (size_t i = 0; i < input_count; i++) {
-        struct stat input;
-        int failed = strcmp(inputs[i], "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(inputs[i], &input);
-        if (!failed && input.st_dev == target->st_dev && input.st_ino == target->st_ino) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static mode_t new_file_mode(void)
 {
     mode_t mask = umask(0);
@@ -68,16 +56,18 @@ static FILE *open_draft(struct output *output, const char *path, const struct st
     return fdopen(descriptor, "wb");
 }
 
-bool output_open(struct output *output, const char *path, const char *const *inputs, size_t input_count)
+bool output_is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool output_open(struct output *output, const char *path)
 {
     static char buffer[BUFFER_BYTES];
-    bool standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    bool standard = output_is_standard(path);
     struct stat target;
-    bool exists = (standard ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) == 0;
+    bool exists = stat(path, &target) == 0;
     *output = (struct output){.name = standard ? "standard output" : path};
-    if (exists && S_ISREG(target.st_mode) && is_an_input(&target, inputs, input_count)) {
-        return complain("%s: the output would overwrite the input", output->name);
-    }
     if (standard) {
         output->file = stdout;
     } else if (exists && !S_ISREG(target.st_mode)) {

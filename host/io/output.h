@@ -12,8 +12,11 @@ struct output {
     char final_path[PATH_MAX]; /* empty when writing straight to standard output, a pipe or a device */
 };
 
-/* "-" is standard output. It refuses a path that is one of `inputs`. Only one output may be open at a time. */
-bool output_open(struct output *output, const char *path, const char *const *inputs, size_t input_count);
+/* "-" is. */
+bool output_is_standard(const char *path);
+
+/* Only one output may be open at a time. */
+bool output_open(struct output *output, const char *path);
 
 /* Unless `keep`, whatever stood at the path stays as it was. False if a write failed, which it reports. */
 bool output_close(struct output *output, bool keep);

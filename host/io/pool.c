@@ -1,6 +1,6 @@
 #include "host/io/pool.h"
 
-#include "host/status.h"
+#include "host/io/status.h"
 
 #include <stdlib.h>
 #include <string.h>

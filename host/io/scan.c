@@ -43,6 +43,20 @@ bool scan_decimal(const char **at, uint64_t *value)
     return scan_digits(at, *at, DECIMAL, value);
 }
 
+bool scan_range(const char **at, uint64_t *first, uint64_t *last)
+{
+    const char *next = *at;
+    if (!scan_decimal(&next, first)) {
+        return false;
+    }
+    *last = *first;
+    if ((scan_text(&next, "-") && !scan_decimal(&next, last)) || *last < *first) {
+        return false;
+    }
+    *at = next;
+    return true;
+}
+
 bool scan_hex(const char **at, uint64_t *value)
 {
     const char *digits = *at;
@@ -63,4 +77,15 @@ bool scan_word(const char **at, char *word, size_t size)
     word[length] = '\0';
     *at = start + length;
     return true;
+}
+
+bool has_word(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = words; length && (at = strstr(at, word)); at++) {
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ')) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -9,6 +9,9 @@ bool scan_text(const char **at, const char *text);
 /* False also for a number that does not fit. */
 bool scan_decimal(const char **at, uint64_t *value);
 
+/* "3-7", or "3" for both. */
+bool scan_range(const char **at, uint64_t *first, uint64_t *last);
+
 /* With or without 0x. */
 bool scan_hex(const char **at, uint64_t *value);
 
@@ -16,6 +19,9 @@ bool scan_hex(const char **at, uint64_t *value);
 
 /* Skips blanks, then takes everything up to the next. False if there is no word, or it does not fit. */
 bool scan_word(const char **at, char *word, size_t size);
+
+/* Whether `word` is one of `words`, which spaces part. */
+bool has_word(const char *words, const char *word);
 
 static inline const char *skip_blanks(const char *text)
 {

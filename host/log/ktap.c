@@ -1,39 +1,27 @@
 /* The KTAP lines of `check`. Diagnostics come before their result. */
-#include "host/io/scan.h"
 #include "host/log/parser.h"
 #include "lib/base/text.h"
 
-#include <ctype.h>
+#define UNFINISHED_MAX 1024
 
-bool ktap_knows(const char *text)
+/* Takes the check off the list of unfinished ones, or makes it. */
+static struct check_result *claim_check(struct log_parser *parser, const char *id)
 {
-    scan_text(&text, "not ");
-    return (scan_text(&text, "ok ") && isdigit((unsigned char)*text)) || text_starts_with(text, "# ") ||
-           text_starts_with(text, "1..") || text_starts_with(text, "KTAP version ") ||
-           text_starts_with(text, "Bail out!");
-}
-
-static struct check *open_check(struct parser *parser)
-{
-    if (!parser->ktap.open) {
-        struct check *check = parser->ktap.open = pool_take(&parser->source->pool, sizeof *check);
-        *check = (struct check){.id = "", .mark = MARK_UNFINISHED, .remark = ""};
+    struct check_result **link = &parser->ktap.unfinished;
+    for (unsigned passed = 0; *link && !text_equal((*link)->id, id); link = &(*link)->next) {
+        if (++passed == UNFINISHED_MAX) {
+            source_refuse(parser->at.source, "has over %d unfinished checks in one command", UNFINISHED_MAX);
+        }
     }
-    return parser->ktap.open;
-}
-
-/* A check enters its step's list as soon as it has a name, so that a hang shows where it was. */
-static struct check *name_check(struct parser *parser, const char *id)
-{
-    if (parser->ktap.open && *parser->ktap.open->id && !text_equal(parser->ktap.open->id, id)) {
-        parser_damage(parser, "%s began, and this line is about %s", parser->ktap.open->id, id);
-        parser->ktap.open = NULL;
+    struct check_result *check = *link;
+    if (check) {
+        *link = check->next;
+        check->next = NULL;
+        return check;
     }
-    struct check *check = open_check(parser);
-    if (!*check->id) {
-        check->id = pool_copy(&parser->source->pool, id);
-        LIST_ADD(parser->step->checks, check);
-    }
+    check = pool_take(&parser->at.source->pool, sizeof *check);
+    *check =
+        (struct check_result){.id = pool_copy(&parser->at.source->pool, id), .mark = MARK_UNFINISHED, .remark = ""};
     return check;
 }
 
@@ -42,69 +30,70 @@ static bool scan_id(const char **at, char id[WORD_SIZE])
     return scan_word(at, id, WORD_SIZE) && strchr(id, '.') && !strpbrk(id, ":#");
 }
 
-static void add_range(struct parser *parser, unsigned first, unsigned last, enum mark mark)
+/* A night's rounds name the same CPUs again and again, which must take no more memory. */
+static void add_range(struct log_parser *parser, struct check_result *check, struct cpu_range added)
 {
-    struct check *check = open_check(parser);
-    struct cpu_range *range = check->ranges.last;
-    if (range && range->mark == mark && first >= range->first && first <= range->last + 1) {
-        range->last = (unsigned)max_u64(range->last, last);
-        return;
+    struct cpu_range *range = added.mark == MARK_NONE ? check->ranges.first : check->ranges.last;
+    while (range && (range->mark != added.mark || added.first < range->first || added.first > range->last + 1)) {
+        range = range->next;
     }
-    range = pool_take(&parser->source->pool, sizeof *range);
-    *range = (struct cpu_range){.first = first, .last = last, .mark = mark};
-    LIST_ADD(check->ranges, range);
+    if (!range) {
+        range = memcpy(pool_take(&parser->at.source->pool, sizeof added), &added, sizeof added);
+        LIST_ADD(check->ranges, range);
+    }
+    parser->ktap.last_cpu = added.last;
+    range->last = (unsigned)max_u64(range->last, added.last);
 }
 
-/* A list such as 0-4,6. */
-static bool take_cpus(struct parser *parser, const char *list, enum mark mark)
+/* A list such as 0-4,6, which the probe may have cut short with ",...". */
+static bool take_cpus(struct log_parser *parser, struct check_result *check, const char *list, enum mark mark)
 {
     do {
         uint64_t first, last;
-        if (!scan_decimal(&list, &first)) {
-            return false;
+        if (!scan_range(&list, &first, &last) || last >= CPUS_MAX) {
+            return text_starts_with(list, "...");
         }
-        last = first;
-        if ((scan_text(&list, "-") && !scan_decimal(&list, &last)) || last < first || last >= CPUS_MAX) {
-            return false;
-        }
-        add_range(parser, (unsigned)first, (unsigned)last, mark);
+        add_range(parser, check, (struct cpu_range){.first = (unsigned)first, .last = (unsigned)last, .mark = mark});
     } while (scan_text(&list, ",") && *list);
-    return !*list;
+    return !*list || *list == ' ';
 }
 
-static bool take_cpu_group(struct parser *parser, const char *value)
+static bool take_comment(struct log_parser *parser, const char *text)
 {
-    char list[WORD_SIZE];
-    if (scan_word(&value, list, sizeof list)) {
-        for (enum mark mark = MARK_SKIP; mark < MARK_COUNT; mark++) {
-            if (text_equal(skip_blanks(value), mark_name(mark))) {
-                return take_cpus(parser, list, mark);
-            }
-        }
-    }
-    return false;
-}
-
-static bool take_diagnostic(struct parser *parser, const char *text)
-{
-    struct pool *pool = &parser->source->pool;
+    struct pool *pool = &parser->at.source->pool;
     char word[WORD_SIZE];
     const char *rest = text;
     if (scan_id(&rest, word) && scan_text(&rest, " cpu ")) {
-        name_check(parser, word);
-        return take_cpus(parser, rest, MARK_NONE);
+        struct check_result *check = claim_check(parser, word);
+        check->next = parser->ktap.unfinished;
+        parser->ktap.unfinished = check;
+        return take_cpus(parser, check, rest, MARK_NONE);
     }
-    if (!scan_word(&text, word, sizeof word) || word[strlen(word) - 1] != ':' || text_equal(word, "heartbeat:")) {
-        return true;
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_- ");
+    text_format(word, sizeof word, "%.*s", (int)length, text);
+    if (text[length] == ':' && !has_word("heartbeat alone", word)) {
+        facts_add(pool, &parser->ktap.diagnostics, pool_copy(pool, word), skip_blanks(text + length + 1));
     }
-    word[strlen(word) - 1] = '\0';
-    facts_add(pool, &open_check(parser)->facts, pool_copy(pool, word), skip_blanks(text));
-    return !text_equal(word, "cpus") || take_cpu_group(parser, text);
+    return true;
 }
 
-struct facts *ktap_diagnostics(struct parser *parser)
+/* Gives the check the diagnostics so far. False unless its `cpus:` lines fit its result. */
+static bool finish_check(struct log_parser *parser, struct check_result *check, bool ok)
 {
-    return &open_check(parser)->facts;
+    bool fits = true;
+    check->facts = parser->ktap.diagnostics;
+    parser->ktap.diagnostics = (struct facts){0};
+    LIST_ADD(parser->at.command->checks, check);
+    foreach (fact, fact, check->facts) {
+        if (text_equal(fact->key, "cpus")) {
+            enum mark mark = MARK_SKIP;
+            while (mark < MARK_COUNT && !has_word(fact->value, mark_name(mark))) {
+                mark++;
+            }
+            fits &= mark < (ok ? MARK_ERROR : MARK_COUNT) && take_cpus(parser, check, fact->value, mark);
+        }
+    }
+    return fits || parser->at.proven;
 }
 
 /* MARK_NONE for a pairing that the probe does not print. */
@@ -124,97 +113,48 @@ static enum mark scan_directive(const char **at, bool ok)
             return ok ? directives[i].if_ok : directives[i].if_not_ok;
         }
     }
-    if (!ok) {
-        return MARK_FAIL;
-    }
-    return **at ? MARK_NONE : MARK_PASS;
+    return !ok ? MARK_FAIL : **at ? MARK_NONE : MARK_PASS;
 }
 
-static bool take_result(struct parser *parser, const char *text)
+static bool take_result(struct log_parser *parser, const char *text)
 {
-    struct ktap_state *ktap = &parser->ktap;
     bool ok = !scan_text(&text, "not ");
     char id[WORD_SIZE];
     uint64_t number;
-    if (!scan_text(&text, "ok ") || !scan_decimal(&text, &number) || !scan_id(&text, id)) {
-        return false;
-    }
-    enum mark mark = scan_directive(&text, ok);
+    bool named = scan_text(&text, "ok ") && scan_decimal(&text, &number) && scan_id(&text, id);
+    enum mark mark = named ? scan_directive(&text, ok) : MARK_NONE;
     if (mark == MARK_NONE) {
         return false;
     }
-    if (number != ktap->last_number + 1) {
-        parser_damage(parser, "result %lu follows result %lu", number, ktap->last_number);
+    if (number != parser->ktap.last_number + 1 && !parser->at.proven) {
+        reading_damage(&parser->at, "result %lu follows result %lu", number, parser->ktap.last_number);
     }
-    struct check *check = name_check(parser, id);
+    parser->ktap.last_number = number;
+    struct check_result *check = claim_check(parser, id);
     check->mark = mark;
-    check->remark = pool_copy(&parser->source->pool, skip_blanks(text));
-    ktap->last_number = number;
-    ktap->open = NULL;
-    foreach (cpu_range, range, check->ranges) {
-        if (ok && range->mark >= MARK_ERROR) {
-            return false;
-        }
-    }
-    return true;
+    check->remark = pool_copy(&parser->at.source->pool, skip_blanks(text));
+    return finish_check(parser, check, ok);
 }
 
-static bool take_by_kind(struct parser *parser, const char *text)
+bool ktap_take(struct log_parser *parser, const char *text)
 {
     struct ktap_state *ktap = &parser->ktap;
+    ktap->begun = true;
     if (scan_text(&text, "# ")) {
-        return take_diagnostic(parser, text);
+        return take_comment(parser, text);
     }
     if (scan_text(&text, "1..")) {
-        ktap->has_plan = !ktap->has_plan && scan_decimal(&text, &ktap->planned) && !*text;
-        return ktap->has_plan;
+        return ktap->has_plan = !ktap->has_plan && scan_decimal(&text, &ktap->planned) && !*text;
     }
-    if (scan_text(&text, "Bail out!")) {
-        ktap->bailed_out = true;
-        return true;
-    }
-    return text_starts_with(text, "KTAP") || take_result(parser, text);
+    ktap->bailed_out |= text_starts_with(text, "Bail out!");
+    return text_starts_with(text, "KTAP") || text_starts_with(text, "Bail out!") || take_result(parser, text);
 }
 
-void ktap_take(struct parser *parser, const char *text)
+/* Checks that began and have no result stay in the list, so that a hang shows where it was. */
+void ktap_end(struct log_parser *parser)
 {
-    if (*text == '#' && !parser->ktap.begun) {
-        return;
-    }
-    parser_need_step(parser, "check");
-    parser->ktap.begun = true;
-    if (!take_by_kind(parser, text)) {
-        parser_damage(parser, "a KTAP line is damaged");
-    }
-}
-
-static enum verdict least_verdict(const struct step *step, bool bailed_out)
-{
-    enum verdict least = bailed_out ? VERDICT_ERROR : VERDICT_PASS;
-    foreach (check, check, step->checks) {
-        if (check->mark == MARK_FAIL) {
-            return VERDICT_FAIL;
-        }
-        least = check->mark == MARK_ERROR ? VERDICT_ERROR : least;
-    }
-    return least;
-}
-
-void ktap_end(struct parser *parser)
-{
-    const struct ktap_state *ktap = &parser->ktap;
-    const struct step *step = parser->step;
-    bool expected = ktap->begun || (text_equal(step->name, "check") && step->verdict == VERDICT_PASS);
-    if (expected && step->has_result) {
-        if (!ktap->has_plan) {
-            parser_damage(parser, "the KTAP plan is missing");
-        } else if (ktap->last_number != ktap->planned && !ktap->bailed_out) {
-            parser_damage(parser, "%lu checks were planned, and the last is number %lu", ktap->planned,
-                          ktap->last_number);
-        }
-        if (step->verdict < least_verdict(step, ktap->bailed_out)) {
-            parser_damage(parser, "the result is better than that of its checks");
-        }
+    while (parser->ktap.unfinished) {
+        finish_check(parser, claim_check(parser, parser->ktap.unfinished->id), false);
     }
     parser->ktap = (struct ktap_state){0};
 }

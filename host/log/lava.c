@@ -26,7 +26,7 @@ static int unescape(struct lava *lava, int letter)
 static int take_digit(struct lava *lava, int digit)
 {
     lava->code = lava->code * HEXADECIMAL + digit_value((char)digit);
-    return --lava->digits_left ? '\0' : (int)lava->code;
+    return --lava->digits_left ? '\0' : (int)min_u64(lava->code, UINT8_MAX);
 }
 
 static int take_quoted(struct lava *lava, int character)
@@ -48,10 +48,6 @@ static int take_quoted(struct lava *lava, int character)
 
 int lava_unwrap(struct lava *lava, int character)
 {
-    if (character == '\n') {
-        *lava = (struct lava){0};
-        return character;
-    }
     if (!lead_in[lava->matched]) {
         return take_quoted(lava, character);
     }

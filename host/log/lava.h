@@ -9,7 +9,7 @@
 
 #define LAVA_MAGIC "- {\"dt\":"
 
-/* All zero at the start of a line. */
+/* All zero at the start of an entry. */
 struct lava {
     size_t matched; /* of the text that leads up to a line of the console */
     bool escaped;   /* a backslash came last */
@@ -17,5 +17,5 @@ struct lava {
     unsigned code; /* of the \x or \u escape that those digits end */
 };
 
-/* Takes the file's next character, and returns the console's, or 0 for none. Line ends stay, and so their numbers. */
+/* Takes the entry's next character, and returns the console's, or 0 for none. */
 int lava_unwrap(struct lava *lava, int character);

@@ -3,37 +3,36 @@
 #include <ctype.h>
 #include <string.h>
 
-#define ESCAPE           0x1B
-#define DELETE           0x7F
-#define NO_BREAK_SPACE   0xA0
-#define ZERO_WIDTH_SPACE 0x200B
-#define END_OF_FILE_MARK 0x1A /* DOS */
-#define XON              0x11
-#define XOFF             0x13
-#define SHIFT_OUT        0x0E
-#define SHIFT_IN         0x0F
-#define SEQUENCE_MAX     256 /* of an escape sequence's characters */
+#define ESCAPE       0x1B
+#define SEQUENCE_MAX 256 /* of an escape sequence's characters */
 
-/* How an editor or a pager shows a carriage return, and so how one is pasted. */
-#define SHOWN_RETURN "^M"
+/* The probe prints ASCII, so without NULs and these marks, UTF-8, UTF-16 and any mix of them read alike. */
+static const struct {
+    const char *bytes, *meaning;
+} marks[] = {
+    {"\xEF\xBB\xBF", ""}, {"\xFF\xFE", ""},  {"\xFE\xFF", ""}, /* byte-order marks */
+    {"\xE2\x80\x8B", ""}, {"\xC2\xA0", " "}, {"\xA0", " "},    /* the spaces of text pasted from a web page */
+};
 
-void lines_begin(struct lines *lines, struct input *input)
+/* The bell, the form feed, shift out and in, XON, XOFF, and DOS's end of file. */
+static const char invisible[] = "\a\f\x0E\x0F\x11\x13\x1A";
+
+static int next_byte(struct lines *lines)
 {
-    *lines = (struct lines){0};
-    characters_begin(&lines->characters, input);
+    int byte;
+    do {
+        byte = input_byte(lines->input);
+        lines->line_feeds += byte == '\n';
+        lines->returns += byte == '\r';
+        lines->in_lava &= byte != '\n' && byte != EOF;
+        byte = lines->in_lava && byte ? lava_unwrap(&lines->lava, byte) : byte;
+    } while (byte == '\0');
+    return byte;
 }
 
-static int next_character(struct lines *lines)
+static bool ends_line(int byte)
 {
-    int character = characters_next(&lines->characters);
-    lines->line_feeds += character == '\n';
-    lines->returns += character == '\r';
-    return character;
-}
-
-static bool ends_line(int character)
-{
-    return character == '\n' || character == '\r' || character == EOF;
+    return byte == '\n' || byte == '\r' || byte == EOF;
 }
 
 /* After ESC [. Some consoles move the cursor in place of a line end or of spaces; the rest only decorate. */
@@ -41,104 +40,84 @@ static int read_control_sequence(struct lines *lines)
 {
     bool in_column = false;
     bool past_first_column = false;
-    int previous = '0';
-    int character = next_character(lines);
-    for (; character >= ' ' && character < '@'; previous = character, character = next_character(lines)) {
-        if (in_column && (character > '1' || previous == '1')) {
-            past_first_column = true;
-        }
-        in_column |= character == ';';
+    int byte = next_byte(lines);
+    for (int previous = '0'; byte >= ' ' && byte < '@'; previous = byte, byte = next_byte(lines)) {
+        past_first_column |= in_column && (byte > '1' || previous == '1');
+        in_column |= byte == ';';
     }
-    if ((character == 'H' || character == 'f') && !past_first_column) {
+    if ((byte == 'H' || byte == 'f') && !past_first_column) {
         return '\r';
     }
-    if (character == 'C') {
-        return ' ';
-    }
-    return ends_line(character) ? character : '\0';
+    return byte == 'C' ? ' ' : ends_line(byte) ? byte : '\0';
 }
 
 /* Returns the character that the sequence amounts to, or 0. No sequence goes on past the end of its line. */
 static int read_escape_sequence(struct lines *lines)
 {
-    int character = next_character(lines);
-    if (character == '[') {
+    int byte = next_byte(lines);
+    if (byte == '[') {
         return read_control_sequence(lines);
     }
-    if (character == ']') {
-        for (int i = 0; i < SEQUENCE_MAX && !ends_line(character) && character != '\a' && character != '\\'; i++) {
-            character = next_character(lines);
+    if (byte == ']') {
+        for (int i = 0; i < SEQUENCE_MAX && !ends_line(byte) && byte != '\a' && byte != '\\'; i++) {
+            byte = next_byte(lines);
         }
     }
-    while (character >= ' ' && character < '0') {
-        character = next_character(lines);
+    while (byte >= ' ' && byte < '0') {
+        byte = next_byte(lines);
     }
-    return ends_line(character) ? character : '\0';
+    return ends_line(byte) ? byte : '\0';
 }
 
-static bool is_invisible(int character)
+/* Only with a shorter text. */
+static bool replace_ending(struct lines *lines, const char *ending, const char *with)
 {
-    static const int invisible[] = {
-        '\0', '\a', '\f', XON, XOFF, SHIFT_OUT, SHIFT_IN, END_OF_FILE_MARK, BYTE_ORDER_MARK, ZERO_WIDTH_SPACE};
-    for (size_t i = 0; i < COUNT_OF(invisible); i++) {
-        if (character == invisible[i]) {
-            return true;
-        }
+    size_t length = strlen(ending);
+    if (lines->length < length || memcmp(lines->text + lines->length - length, ending, length) != 0) {
+        return false;
     }
-    return false;
+    lines->length = (size_t)(stpcpy(lines->text + lines->length - length, with) - lines->text);
+    return true;
 }
 
-/* The probe's text may stand at either end of an overlong line. */
-static void append(struct line *line, char character)
+static void type(struct lines *lines, int byte)
 {
-    const size_t part = LINE_SIZE / 4;
-    if (line->length == LINE_SIZE - 1) {
-        line->text[part] = GARBLED;
-        memmove(line->text + part + 1, line->text + line->length - part, part);
-        line->length = 2 * part + 1;
+    if (byte == '\b') {
+        lines->length -= lines->length > 0;
+    } else if (byte >= ' ' || !strchr(invisible, byte)) {
+        lines->text[lines->length++] = (char)byte;
     }
-    line->text[line->length++] = character;
-}
-
-static void type(struct line *line, int character)
-{
-    if ((character >= ' ' && character < DELETE) || character == '\t') {
-        append(line, (char)character);
-    } else if (character == NO_BREAK_SPACE) {
-        append(line, ' ');
-    } else if (character == '\b') {
-        line->length -= line->length > 0;
-    } else if (!is_invisible(character)) {
-        append(line, GARBLED);
+    for (size_t i = 0; !isascii(byte) && i < COUNT_OF(marks); i++) {
+        replace_ending(lines, marks[i].bytes, marks[i].meaning);
+    }
+    if (lines->length == strlen(LAVA_MAGIC) && replace_ending(lines, LAVA_MAGIC, "")) {
+        lines->in_lava = true;
+        lines->lava = (struct lava){0};
     }
 }
 
-static void drop_shown_returns(struct line *line)
+bool lines_next(struct lines *lines)
 {
-    const size_t length = strlen(SHOWN_RETURN);
-    while (line->length >= length && memcmp(line->text + line->length - length, SHOWN_RETURN, length) == 0) {
-        line->length -= length;
-    }
-}
-
-bool lines_next(struct lines *lines, struct line *line)
-{
-    line->length = 0;
-    for (;;) {
+    int byte = '\0';
+    for (lines->length = 0; !lines->length && byte != EOF;) {
         /* Numbered as an editor would: by line feeds, unless the file has none. */
-        line->number = 1 + (lines->line_feeds ? lines->line_feeds : lines->returns);
-        int character = next_character(lines);
-        if (character == ESCAPE) {
-            character = read_escape_sequence(lines);
+        lines->number = 1 + (lines->line_feeds ? lines->line_feeds : lines->returns);
+        while (lines->length < LINE_SIZE - 1) {
+            byte = next_byte(lines);
+            byte = byte == ESCAPE ? read_escape_sequence(lines) : byte;
+            if (ends_line(byte)) {
+                break;
+            }
+            type(lines, byte);
         }
-        if (!ends_line(character)) {
-            type(line, character);
-            continue;
-        }
-        drop_shown_returns(line);
-        if (line->length || character == EOF) {
-            line->text[line->length] = '\0';
-            return line->length > 0;
+        while (replace_ending(lines, "^M", "")) { /* how a pager shows a carriage return, and so how one is pasted */
         }
     }
+    for (char *at = lines->text; at < lines->text + lines->length; at++) {
+        if ((*at < ' ' || *at > '~') && *at != '\t') {
+            *at = GARBLED;
+        }
+    }
+    lines->text[lines->length] = '\0';
+    return lines->length > 0;
 }

@@ -1,25 +1,25 @@
-/* The lines of a saved console, less its escape sequences and its kind of line end. */
+/* The lines of a saved console, less its escape sequences, its kind of line end and LAVA's wrapping. */
 #pragma once
 
-#include "host/log/characters.h"
+#include "host/io/input.h"
+#include "host/log/lava.h"
 
 #define LINE_SIZE 2048
 
 /* Stands for anything that the probe cannot have printed. */
 #define GARBLED '\x7F'
 
-struct line {
+/* Set `input`, and zero the rest. */
+struct lines {
+    struct input *input;
+    uint64_t line_feeds, returns;
+    bool in_lava; /* until the next line feed */
+    struct lava lava;
+
     uint64_t number;
     size_t length;
     char text[LINE_SIZE];
 };
 
-struct lines {
-    struct characters characters;
-    uint64_t line_feeds, returns;
-};
-
-void lines_begin(struct lines *lines, struct input *input);
-
-/* The next line that is not empty. One that is too long loses its middle. False at the end of the input. */
-bool lines_next(struct lines *lines, struct line *line);
+/* Reads the next line that is not empty; one that is too long comes in pieces. False at the end of the input. */
+bool lines_next(struct lines *lines);

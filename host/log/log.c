@@ -1,169 +1,133 @@
-/* Finds the probe's lines among those of a console, and joins the ones that a terminal wrapped. */
+/* Finds the boots among the lines of a console, and holds each block of their lines against its checksum. */
 #include "host/log/log.h"
 
-#include "host/io/scan.h"
-#include "host/log/parser.h"
-#include "host/log/prefix.h"
+#include "host/log/guess.h"
+#include "host/log/lines.h"
+#include "host/records/dump.h"
 #include "lib/base/text.h"
-#include "lib/format/raw_writer.h"
+#include "lib/format/log_sum.h"
 
-#include <ctype.h>
+#define KEPT_BYTES_MAX (64 * MIB)
 
-#define KEPT_BYTES_MAX   (64 * MIB)
-#define PREFIX_SLACK     8  /* how much longer than the example a prefix of another shape may be */
-#define TERMINAL_COLUMNS 40 /* of the narrowest */
-
-struct reader {
-    struct parser parser;
-    struct prefix prefix;
-    struct line held;  /* until it is known that the next line does not continue it */
-    size_t held_width; /* of its last piece, as saved */
-    size_t widest;     /* of this boot's lines as saved, which is the terminal's width if any was wrapped */
+struct log_reader {
+    struct lines lines;
+    struct guesser guesser;
+    struct log_parser parser;
+    struct dump dump;
+    struct block *block;
+    bool in_boot;
+    bool at_verdict; /* all that may still come is the rest of its line */
+    bool has_last_sum;
+    uint32_t last_sum;
 };
 
-/* Even of a key that we do not know. */
-static bool looks_like_a_key(const char *text)
+static void release(struct log_reader *reader, const uint32_t *sum)
 {
-    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz");
-    return length && text_starts_with(text + length, ": ");
+    struct block *block = reader->block;
+    struct reading *at = &reader->parser.at;
+    uint64_t first = block->line_count ? block->lines[0].number : reader->lines.number;
+    uint64_t last = block->line_count ? block->lines[block->line_count - 1].number : first;
+    at->proven = sum && block_prove(block, *sum, at->source->problem_count < PROBLEMS_SHOWN);
+    block_release(block, &reader->parser);
+    if (sum && !at->proven && at->boot) {
+        at->line_number = first;
+        reading_damage(at, "the text from here to line %lu does not match its checksum", last);
+    }
+    block->crc = sum ? *sum : block->crc;
 }
 
-static bool is_wrapped_here(const struct reader *reader)
+static void end_boot(struct log_reader *reader)
 {
-    const char *held = reader->held.text;
-    uint32_t signature;
-    if (text_starts_with(held, RAW_PREFIX)) {
-        return !raw_lines_is_whole(held);
+    if (reader->in_boot) {
+        bool summed = reader->has_last_sum && reader->at_verdict;
+        release(reader, summed ? &reader->last_sum : NULL);
+        parser_end_boot(&reader->parser, summed);
     }
-    if (text_starts_with(held, "cpu: family")) {
-        return !keys_scan_signature(held, &signature);
-    }
-    if (text_starts_with(held, VERDICT_TEXT) && !line_is_verdict(held)) {
-        return true;
-    }
-    return reader->parser.boot->has_signature && reader->held_width == reader->widest &&
-           reader->widest >= TERMINAL_COLUMNS;
+    reader->in_boot = reader->at_verdict = reader->has_last_sum = false;
 }
 
-/* Adds `piece` to the held line if it is the rest of it. */
-static bool join(struct reader *reader, const char *piece)
+static void begin_boot(struct log_reader *reader, const char *begin)
 {
-    struct line *held = &reader->held;
-    size_t length = held->length + strlen(piece);
-    if (!held->length || !reader->parser.boot || length >= LINE_SIZE || strstr(piece, BEGIN_TEXT)) {
+    char version[WORD_SIZE] = VERSION_UNKNOWN;
+    const char *rest = begin ? begin + strlen(BEGIN_TEXT) : "";
+    scan_word(&rest, version, sizeof version);
+    end_boot(reader);
+    dump_end(&reader->dump);
+    reader->parser.at.line_number = reader->lines.number;
+    parser_begin_boot(&reader->parser, begin ? version : NULL);
+    reader->guesser = (struct guesser){.prefix = reader->guesser.prefix, .has_format = !begin};
+    reader->block->crc = 0;
+    reader->in_boot = true;
+}
+
+/* The last sum covers the verdict, and not itself. Any other ends its block, and is the first line of the next. */
+static bool take_sum(struct log_reader *reader, const char *text)
+{
+    uint64_t number;
+    if (!scan_text(&text, LOG_SUM_KEY) || !scan_hex(&text, &number) || number > UINT32_MAX || reader->has_last_sum) {
         return false;
     }
-    bool perf_line = perf_lines_knows(held->text);
-    if (perf_line
-            ? perf_lines_judge(&reader->parser, held->text) != LINE_PARTIAL
-            : length > LINE_COLUMNS || line_is_ours(piece) || looks_like_a_key(piece) || !is_wrapped_here(reader)) {
-        return false;
+    reader->last_sum = (uint32_t)number;
+    reader->has_last_sum = scan_text(&text, LOG_SUM_LAST) && !*skip_blanks(text);
+    if (!reader->has_last_sum) {
+        release(reader, &reader->last_sum);
     }
-    memcpy(held->text + held->length, piece, length - held->length + 1);
-    if (perf_line && perf_lines_judge(&reader->parser, held->text) == LINE_WRONG) {
-        held->text[held->length] = '\0';
-        return false;
-    }
-    held->length = length;
-    return true;
+    return reader->has_last_sum;
 }
 
-static void release(struct reader *reader)
+static void hold(struct log_reader *reader, struct block_line line)
 {
-    struct line *held = &reader->held;
-    while (held->length && isblank((unsigned char)held->text[held->length - 1])) {
-        held->text[--held->length] = '\0';
+    const char *text = line.text + line.start;
+    line.number = reader->lines.number;
+    if (line.guess == ROLE_LINE ? take_sum(reader, text) : !line.may_follow) {
+        return;
     }
-    if (held->length) {
-        reader->parser.line_number = held->number;
-        parser_take(&reader->parser, held->text);
+    if (!block_add(reader->block, line)) {
+        release(reader, NULL);
+        block_add(reader->block, line);
     }
-    held->length = 0;
+    reader->at_verdict |= line.guess == ROLE_LINE && text_starts_with(text, VERDICT_TEXT);
 }
 
-/* For a prefix that changed its shape, such as 59.9s to 1m0.1s. */
-static const char *search_after_prefix(const struct reader *reader, const char *text)
+static void take_line(struct log_reader *reader, const char *text)
 {
-    size_t limit = *reader->prefix.example ? strlen(reader->prefix.example) + PREFIX_SLACK : 0;
-    for (size_t i = 1; i < limit && text[i - 1]; i++) {
-        if (!isalnum((unsigned char)text[i - 1]) && line_is_ours(text + i)) {
-            return text + i;
+    const char *begin = line_find_begin(text);
+    if (reader->at_verdict && !begin) {
+        struct guesser ahead = reader->guesser;
+        if (guess_line(&ahead, text).guess < ROLE_REST) {
+            end_boot(reader);
         }
     }
-    return NULL;
-}
-
-/*
- * The prefix is learnt from a boot's first line, and again from `format:`. That one always has a line to itself, while
- * `ibsprobe: begin` may follow whatever the firmware, or a run cut off by a reset, left on its line.
- */
-static const char *find_first_lines(const struct parser *parser, const char *line)
-{
-    const char *begin = strstr(line, BEGIN_TEXT);
-    if (!parser->boot || begin) {
-        return line_find_landmark(begin ? begin : line);
+    if (begin ||
+        (!reader->in_boot && line_find_landmark(text, skip_blanks(prefix_skip(&reader->guesser.prefix, text))))) {
+        begin_boot(reader, begin);
     }
-    return parser->has_format ? NULL : strstr(line, "format: ");
-}
-
-/* Where the probe's own text begins. */
-static const char *find_text(struct reader *reader, const char *line)
-{
-    const char *found = find_first_lines(&reader->parser, line);
-    if (found) {
-        prefix_learn(&reader->prefix, line, (size_t)(found - line));
-        reader->widest = 0;
-        return found;
-    }
-    if (!reader->parser.boot) {
-        return line;
-    }
-    const char *rest = prefix_skip(&reader->prefix, line);
-    const char *text = skip_blanks(rest);
-    if (line_is_ours(text)) {
-        return text;
-    }
-    found = line_find_landmark(line);
-    if (!found && rest == line) {
-        found = search_after_prefix(reader, line);
-    }
-    return found ? found : text;
-}
-
-static void take_line(struct reader *reader, const struct line *line)
-{
-    if (!join(reader, prefix_skip(&reader->prefix, line->text))) {
-        release(reader);
-        const char *text = find_text(reader, line->text);
-        reader->held.number = line->number;
-        reader->held.length = strlen(text);
-        memcpy(reader->held.text, text, reader->held.length + 1);
-    }
-    reader->held_width = line->length;
-    if (line_is_ours(reader->held.text) && !perf_lines_knows(reader->held.text)) {
-        reader->widest = max_u64(reader->widest, line->length);
+    if (reader->in_boot) {
+        hold(reader, guess_line(&reader->guesser, text));
+    } else if (reader->dump.source->take) {
+        dump_take(&reader->dump, reader->lines.number, text);
     }
 }
 
 void log_read(struct source *source, struct input *input)
 {
-    struct reader reader = {.parser = {.source = source}};
-    struct lines lines;
-    struct line line;
-    lines_begin(&lines, input);
-    while (!source->refused && lines_next(&lines, &line)) {
-        take_line(&reader, &line);
+    static struct block block; /* too large for a stack */
+    struct log_reader reader = {
+        .lines.input = input, .parser.at.source = source, .dump.source = source, .block = &block};
+    block.line_count = block.text_bytes = 0;
+    while (!source->refused && lines_next(&reader.lines)) {
+        take_line(&reader, reader.lines.text);
         if (source->pool.bytes > KEPT_BYTES_MAX) {
             source_refuse(source, "line %lu: the results so far take over %lu MiB; choose a boot with --boot",
-                          line.number, KEPT_BYTES_MAX / MIB);
+                          reader.lines.number, KEPT_BYTES_MAX / MIB);
         }
     }
     if (source->refused) {
         return;
     }
-    release(&reader);
-    parser_end(&reader.parser);
-    if (source->hints.boot > reader.parser.boot_count) {
+    end_boot(&reader);
+    dump_end(&reader.dump);
+    if (source->hints.boot > reader.parser.boot_count && reader.parser.boot_count) {
         source_refuse(source, "has no boot %u; it holds %u", source->hints.boot, reader.parser.boot_count);
     } else if (!source->boots.first && !source->record_count && !source->problem_count) {
         source_refuse(source, "has no `ibsprobe: begin` line%s",

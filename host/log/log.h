@@ -2,6 +2,6 @@
 #pragma once
 
 #include "host/io/input.h"
-#include "host/source.h"
+#include "host/results/source.h"
 
 void log_read(struct source *source, struct input *input);

@@ -1,245 +1,211 @@
-/* The frame of a log: where a boot and a command begin and end, and whether their verdicts agree. */
+/* The frame of a boot: its commands, their results and causes, and its verdict. */
 #include "host/log/parser.h"
 
-#include "host/io/scan.h"
+#include "host/log/lines.h"
 #include "lib/base/text.h"
-#include "lib/cli/command.h"
 #include "lib/format/raw_writer.h"
 
-#include <ctype.h>
-
-void parser_damage(struct parser *parser, const char *format, ...)
+static bool command_is_open(const struct reading *at)
 {
-    char text[CAUSE_SIZE];
-    text_format(text, sizeof text, "line %lu: ", parser->line_number);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vappend(text, sizeof text, format, arguments);
-    va_end(arguments);
-    bool shown = source_problem(parser->source, text);
-    if (parser->boot && (shown || !parser->boot->damaged)) {
-        facts_add(&parser->source->pool, &parser->boot->problems, "problem", text);
-        parser->boot->damaged = true;
-    }
+    return at->command && !at->command->has_result;
 }
 
-void parser_deliver(struct parser *parser, struct record *record)
+static void end_command(struct log_parser *parser)
 {
-    if (record->origin != ORIGIN_FAILURE && !parser->recording_counted) {
-        parser->recording_counted = true;
-        parser->recording_count++;
+    if (parser->format < FIRST_SUMMED_FORMAT) {
+        format1_check_command(parser);
     }
-    record->recording = &parser->recording;
-    record->recording_number = parser->recording_count;
-    record->boot = parser->boot ? parser->boot->number : 0;
-    record->machine = parser->boot ? parser->boot->machine : "";
-    source_deliver(parser->source, record);
-}
-
-/* Until raw lines say more, a recording is known by the identity block and its `event:` lines. */
-static void begin_step(struct parser *parser, const char *command)
-{
-    struct pool *pool = &parser->source->pool;
-    char name[WORD_SIZE] = "";
-    if (parser->step) {
-        parser->step->cause = pool_copy(pool, parser->cause);
-    }
-    *parser->cause = '\0';
-    struct step *step = parser->step = pool_take(pool, sizeof *step);
-    step->command = pool_copy(pool, command);
-    scan_word(&command, name, sizeof name);
-    step->name = pool_copy(pool, name);
-    step->detail = step->cause = "";
-    LIST_ADD(parser->boot->steps, step);
-    keys_describe_recording(parser);
-    parser->recording_counted = false;
-    parser->text.listed_count = 0;
-}
-
-static void end_step(struct parser *parser)
-{
-    perf_lines_check_count(parser);
-    raw_lines_end(parser);
+    raw_lines_end(&parser->at);
     ktap_end(parser);
 }
 
-static bool step_is_open(const struct parser *parser)
+static void begin_command(struct log_parser *parser, const char *text)
 {
-    return parser->step && !parser->step->has_result;
+    struct reading *at = &parser->at;
+    struct pool *pool = &at->source->pool;
+    char name[WORD_SIZE] = "";
+    if (command_is_open(at)) {
+        end_command(parser);
+    }
+    if (at->command) {
+        at->command->cause = pool_copy(pool, parser->cause);
+    }
+    *parser->cause = '\0';
+    at->command = pool_take(pool, sizeof *at->command);
+    *at->command = (struct logged_command){.text = pool_copy(pool, text), .detail = "", .cause = ""};
+    scan_word(&text, name, sizeof name);
+    at->command->name = pool_copy(pool, name);
+    LIST_ADD(at->boot->commands, at->command);
+    at->recording_counted = false;
+    at->text.listed_count = 0;
+    reading_describe_recording(at);
 }
 
-/* A fault in the probe goes straight to the verdict. */
-static void expect_no_open_step(struct parser *parser)
+static void need_command(struct log_parser *parser, const char *name)
 {
-    if (step_is_open(parser)) {
-        end_step(parser);
-        if (!parser->faulted) {
-            parser_damage(parser, "the result of `%s` is missing", parser->step->name);
-        }
+    if (!command_is_open(&parser->at)) {
+        reading_damage(&parser->at, "the `command: %s` line before this one is missing", name);
+        begin_command(parser, name);
     }
 }
 
-static void take_command(struct parser *parser, const char *command)
+static void take_command(struct log_parser *parser, const char *text)
 {
-    if (step_is_open(parser) && text_equal(parser->previous_key, "command")) {
+    struct reading *at = &parser->at;
+    if (command_is_open(at) && text_equal(parser->previous_key, "command")) {
         char whole[FACTS_TEXT_SIZE];
-        text_format(whole, sizeof whole, "%s%s%s", parser->step->command, parser->command_gap, command);
-        parser->step->command = pool_copy(&parser->source->pool, whole);
-        keys_describe_recording(parser);
+        text_format(whole, sizeof whole, "%s%s%s", at->command->text, parser->command_gap, text);
+        at->recording.command = at->command->text = pool_copy(&at->source->pool, whole);
     } else {
-        expect_no_open_step(parser);
-        begin_step(parser, command);
+        begin_command(parser, text);
     }
-    parser->command_gap = wrap_gap(strlen("command: "), command);
+    at->boot->changed_msrs |= command_has_word(at->command, "--msr");
+    parser->command_gap = wrap_gap(strlen("command: "), text);
 }
 
-void parser_need_step(struct parser *parser, const char *name)
+static bool take_result(struct log_parser *parser, const char *text)
 {
-    if (!step_is_open(parser)) {
-        parser_damage(parser, "the `command: %s` line before this one is missing", name);
-        begin_step(parser, name);
-    }
-}
-
-static void take_result(struct parser *parser, const char *text)
-{
+    struct reading *at = &parser->at;
     char name[WORD_SIZE];
     enum verdict verdict;
-    if (!scan_word(&text, name, sizeof name) || !scan_verdict(&text, &verdict)) {
-        parser_damage(parser, "a result line is damaged");
-        return;
+    if (!scan_word(&text, name, sizeof name) || !scan_text(&text, " ") || !scan_verdict(&text, &verdict)) {
+        return false;
     }
-    parser_need_step(parser, name);
-    struct step *step = parser->step;
-    /* Options may come before the name, and --help turns any command into `help`. */
-    if (step_has_word(step, name) || text_equal(name, command_name(COMMAND_HELP))) {
-        step->name = pool_copy(&parser->source->pool, name);
-    } else {
-        parser_damage(parser, "a result of `%s` ends the command `%s`", name, step->name);
-    }
-    step->has_result = true;
-    step->verdict = verdict;
-    step->detail = pool_copy(&parser->source->pool, skip_blanks(text));
-    end_step(parser);
+    need_command(parser, name);
+    at->command->name = pool_copy(&at->source->pool, name); /* options may have come before it */
+    at->command->has_result = true;
+    at->command->verdict = verdict;
+    at->command->detail = pool_copy(&at->source->pool, skip_blanks(text));
+    end_command(parser);
+    return true;
 }
 
-static void cut_off(struct parser *parser)
+/* The worst command's cause is printed again before the verdict, straight after the last command's own, if any. */
+static void share_out_causes(struct log_parser *parser)
 {
-    const struct check *running = parser->ktap.open;
-    char place[CAUSE_SIZE] = "";
-    if (!parser->boot) {
-        return;
+    struct reading *at = &parser->at;
+    size_t length = strlen(parser->cause);
+    size_t half = length / 2;
+    bool twice = length && parser->cause[half] == ' ' && strncmp(parser->cause, parser->cause + half + 1, half) == 0;
+    size_t own_length = twice ? half : 0;
+    foreach (logged_command, command, at->boot->commands) {
+        size_t tail = strlen(command->cause);
+        if (!own_length && tail && tail < length && text_equal(parser->cause + length - tail, command->cause)) {
+            own_length = length - tail - 1;
+        }
     }
-    if (running && *running->id && running->ranges.last) {
-        text_format(place, sizeof place, ", during %s on cpu %u", running->id, running->ranges.last->last);
-    }
-    parser_damage(parser, "the run that began on line %lu is cut off before its verdict%s", parser->boot->first_line,
-                  place);
-    parser->boot = NULL;
-}
-
-static void begin_boot(struct parser *parser, const char *version)
-{
-    struct source *source = parser->source;
-    cut_off(parser);
-    *parser = (struct parser){
-        .source = source,
-        .line_number = parser->line_number,
-        .boot_count = parser->boot_count + 1,
-        .recording_count = parser->recording_count,
-        .key = "",
-    };
-    parser->skipping = source->hints.boot && source->hints.boot != parser->boot_count;
-    if (!parser->skipping) {
-        struct boot *boot = parser->boot = pool_take(&source->pool, sizeof *boot);
-        *boot = (struct boot){.number = parser->boot_count, .first_line = parser->line_number, .machine = ""};
-        boot->cause = "";
-        boot->version = pool_copy(&source->pool, version);
-        LIST_ADD(source->boots, boot);
-        keys_describe_recording(parser);
+    at->boot->cause = pool_copy(&at->source->pool, parser->cause + (own_length ? own_length + 1 : 0));
+    parser->cause[own_length ? own_length : length] = '\0';
+    if (at->command && (own_length || at->command == at->boot->commands.first)) {
+        at->command->cause = pool_copy(&at->source->pool, parser->cause);
     }
 }
 
-static void take_verdict(struct parser *parser, const char *text)
+static bool take_verdict(struct log_parser *parser, const char *text)
 {
-    struct boot *boot = parser->boot;
-    const char *label = scan_verdict_line(text, &boot->verdict, &boot->skips, &boot->warnings);
-    if (label) {
-        expect_no_open_step(parser);
-        verdict_cross_check(parser, label);
-        verdict_take_causes(parser);
-        boot->has_verdict = true;
-        parser->boot = NULL;
-    } else {
-        parser_damage(parser, "the verdict line is damaged");
-    }
+    struct boot *boot = parser->at.boot;
+    boot->has_verdict = scan_verdict(&text, &boot->verdict) && scan_text(&text, " skips=") &&
+                        scan_decimal(&text, &boot->skips) && scan_text(&text, " warnings=") &&
+                        scan_decimal(&text, &boot->warnings);
+    boot->changed_msrs |= has_word(text, "--msr");
+    parser->verdict_label = pool_copy(&parser->at.source->pool, skip_blanks(text));
+    return boot->has_verdict;
 }
 
-static void take_within_boot(struct parser *parser, const char *text)
+static bool take_by_kind(struct log_parser *parser, const char *text, const char *key)
 {
-    const char *rest = text;
-    parser->previous_key = parser->key;
-    parser->key = "";
-    if (text_starts_with(text, VERDICT_TEXT)) {
-        take_verdict(parser, text);
-    } else if (scan_text(&rest, "command: ")) {
-        take_command(parser, rest);
-        parser->key = "command";
-    } else if (scan_text(&rest, "result: ")) {
-        take_result(parser, rest);
+    struct reading *at = &parser->at;
+    const char *value = skip_blanks(text + strlen(key) + (*key != '\0'));
+    if (perf_lines_knows(text)) {
+        struct facts *facts = at->command ? &at->command->facts : &at->boot->remarks;
+        perf_lines_take(at, text, *text == '#' ? &parser->ktap.diagnostics : facts);
+        return true;
+    }
+    perf_lines_end(at);
+    if (scan_text(&text, VERDICT_TEXT)) {
+        return take_verdict(parser, text);
+    }
+    if (text_equal(key, "result")) {
+        return take_result(parser, value);
+    }
+    if (text_equal(key, "command")) {
+        take_command(parser, value);
     } else if (text_starts_with(text, RAW_PREFIX)) {
-        raw_lines_take(parser, text);
-    } else if (perf_lines_knows(text)) {
-        perf_lines_take(parser, text);
-    } else if (ktap_knows(text)) {
-        ktap_take(parser, text);
-    } else {
-        keys_take(parser, text);
+        need_command(parser, "record");
+        raw_lines_take(at, text);
+    } else if (*key) {
+        keys_take(parser, key, value);
+    } else if (*text != '|' && (*text != '#' || parser->ktap.begun) && line_is_known(text)) {
+        need_command(parser, "check");
+        return ktap_take(parser, text);
     }
+    return true;
 }
 
-/* Noise may have hit the key too, so any line shaped like the probe's counts. */
-static bool is_garbled(const char *text)
+void parser_take(struct log_parser *parser, const char *text)
 {
-    const char *colon = strstr(text, ": ");
-    bool has_key =
-        colon && !isupper((unsigned char)*text) && *text != '[' && strcspn(text, " ") > (size_t)(colon - text);
-    return strchr(text, GARBLED) && (has_key || line_is_ours(text));
-}
-
-void parser_take(struct parser *parser, const char *text)
-{
-    if (line_is_begin(text)) {
-        perf_lines_end(parser);
-        begin_boot(parser, skip_blanks(text + strlen(BEGIN_TEXT)));
+    struct reading *at = &parser->at;
+    char key[WORD_SIZE] = "";
+    size_t length = strcspn(text, ": ");
+    if (!at->boot) {
         return;
     }
-    if (!parser->boot && !parser->skipping && line_is_landmark(text)) {
-        perf_lines_end(parser);
-        begin_boot(parser, "unknown");
-        parser->has_format = true;
-        if (parser->boot) {
-            parser_damage(parser, "the beginning of this run is missing");
-        }
+    if (text[length] == ':' && length < sizeof key && *text != '|') {
+        memcpy(key, text, length);
     }
-    if (parser->skipping) {
-        parser->skipping = !line_is_verdict(text);
-    } else if (!parser->boot) {
-        if (parser->source->take) {
-            perf_lines_take_loose(parser, text);
+    if (strchr(text, GARBLED)) {
+        if (!at->proven) {
+            reading_damage(at, "the line holds bytes that the probe does not print");
         }
-    } else if (is_garbled(text)) {
-        parser_damage(parser, "the line holds bytes that the probe does not print");
-    } else if (line_is_ours(text)) {
-        if (!perf_lines_knows(text)) {
-            perf_lines_end(parser);
-        }
-        take_within_boot(parser, text);
+    } else if (!take_by_kind(parser, text, key)) {
+        reading_damage(at, "%s line is damaged", *key ? "a result or verdict" : "a KTAP");
+    }
+    if (!text_equal(key, "sum") && line_is_known(text)) {
+        memcpy(parser->previous_key, key, sizeof key);
     }
 }
 
-void parser_end(struct parser *parser)
+void parser_begin_boot(struct log_parser *parser, const char *version)
 {
-    perf_lines_end(parser);
-    cut_off(parser);
+    struct reading *at = &parser->at;
+    *parser = (struct log_parser){
+        .at = {.source = at->source, .line_number = at->line_number, .recording_count = at->recording_count},
+        .boot_count = parser->boot_count + 1,
+    };
+    if (at->source->hints.boot && at->source->hints.boot != parser->boot_count) {
+        return;
+    }
+    at->boot = source_add_boot(at->source, parser->boot_count, version ? version : VERSION_UNKNOWN);
+    at->boot->first_line = at->line_number;
+    reading_describe_recording(at);
+    if (!version) {
+        reading_damage(at, "this is a line of the probe's, and the beginning of its run is missing");
+    }
+}
+
+void parser_end_boot(struct log_parser *parser, bool summed)
+{
+    struct reading *at = &parser->at;
+    char place[CAUSE_SIZE] = "";
+    if (!at->boot || at->source->refused) {
+        return;
+    }
+    perf_lines_end(at);
+    if (parser->ktap.unfinished) {
+        text_format(place, sizeof place, ", during %s on cpu %u", parser->ktap.unfinished->id, parser->ktap.last_cpu);
+    }
+    if (command_is_open(at) && at->boot->has_verdict) {
+        end_command(parser);
+    }
+    ktap_end(parser);
+    share_out_causes(parser);
+    if (!at->boot->has_verdict) {
+        reading_damage(at, "the run that began on line %lu is cut off before its verdict%s", at->boot->first_line,
+                       place);
+    } else if (parser->format < FIRST_SUMMED_FORMAT) {
+        format1_check_boot(parser);
+    } else if (!summed) {
+        reading_damage(at, "the `sum:` line before the verdict is missing");
+    }
+    at->boot = NULL;
 }

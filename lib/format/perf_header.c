@@ -1,6 +1,7 @@
 #include "lib/format/perf_header.h"
 
 #include "lib/base/text.h"
+#include "lib/format/perf_topology.h"
 #include "lib/version.h"
 
 /* Linux numbers its PMUs as they register; a reader finds these through FEATURE_PMU_MAPPINGS. */
@@ -12,8 +13,10 @@ static const uint32_t pmu_caps[UNIT_COUNT] = {
     [UNIT_FETCH] = CAP_ZEN4 | CAP_FETCHLAT,
 };
 
-static struct perf_attr attr_of(enum ibs_unit unit, const struct ibs_event *event)
+static struct perf_attr attr_of(enum ibs_unit unit, const struct ibs_event *used)
 {
+    const struct ibs_event asked = event_as_asked(used);
+    const struct ibs_event *event = &asked;
     struct perf_attr attr = {
         .type = pmu_types[unit],
         .bytes = sizeof attr,
@@ -181,6 +184,8 @@ static const struct {
     {FEATURE_CPUID, put_cpuid},
     {FEATURE_CMDLINE, put_command},
     {FEATURE_EVENT_DESC, put_event_names},
+    {FEATURE_CPU_TOPOLOGY, perf_put_cpu_topology},
+    {FEATURE_NUMA_TOPOLOGY, perf_put_numa_topology},
     {FEATURE_PMU_MAPPINGS, put_pmu_names},
     {FEATURE_PMU_CAPS, put_pmu_caps},
 };
@@ -189,13 +194,22 @@ void perf_put_features(struct perf_writer *writer)
 {
     struct spool *spool = &writer->spool;
     struct perf_section table[COUNT_OF(features)] = {{0}};
-    uint64_t table_offset = spool_offset(spool);
-    spool_put(spool, table, sizeof table);
+    uint64_t absent = bits_if(!writer->recording->board, BIT(FEATURE_CPU_TOPOLOGY) | BIT(FEATURE_NUMA_TOPOLOGY));
+    size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(features); i++) {
-        table[i].offset = spool_offset(spool);
-        features[i].put(spool, writer->recording);
-        table[i].bytes = spool_offset(spool) - table[i].offset;
-        writer->header.features[0] |= BIT(features[i].bit);
+        count += !(absent & BIT(features[i].bit));
     }
-    spool_patch(spool, table_offset, table, sizeof table);
+    uint64_t table_offset = spool_offset(spool);
+    spool_put(spool, table, count * sizeof *table);
+    struct perf_section *section = table;
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        if (!(absent & BIT(features[i].bit))) {
+            section->offset = spool_offset(spool);
+            features[i].put(spool, writer->recording);
+            section->bytes = spool_offset(spool) - section->offset;
+            section++;
+            writer->header.features[0] |= BIT(features[i].bit);
+        }
+    }
+    spool_patch(spool, table_offset, table, count * sizeof *table);
 }

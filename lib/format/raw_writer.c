@@ -4,7 +4,8 @@
 #include "lib/decode/registers.h"
 #include "lib/format/crc32.h"
 
-#define DIGITS_END (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
+#define CPUS_PER_RECORD 64
+#define DIGITS_END      (LINE_COLUMNS - 1 - RAW_CHECKSUM_DIGITS)
 
 void raw_fold_addresses(enum ibs_unit unit, struct sample *sample)
 {
@@ -62,6 +63,27 @@ static void put_string(struct raw_writer *writer, const char *text)
     put_bytes(writer, text, min_u64(text_length(text), RECORDING_COMMAND_MAX));
 }
 
+static void put_topology(struct raw_writer *writer, const struct board *board)
+{
+    for (unsigned i = 0; i < board->node_count; i++) {
+        begin_line(writer, RAW_NODE);
+        put_number(writer, board->nodes[i].id);
+        put_number(writer, board->nodes[i].bytes);
+        end_record(writer);
+    }
+    for (unsigned first = 0; first < board->cpu_count; first += CPUS_PER_RECORD) {
+        uint64_t count = min_u64(board->cpu_count - first, CPUS_PER_RECORD);
+        begin_line(writer, RAW_CPUS);
+        put_number(writer, count);
+        for (unsigned cpu = first; cpu < first + count; cpu++) {
+            put_number(writer, board->cpus[cpu].socket);
+            put_number(writer, board->cpus[cpu].core);
+            put_number(writer, recording_node(board, cpu));
+        }
+        end_record(writer);
+    }
+}
+
 void raw_writer_begin(struct raw_writer *writer, const struct out *out, const struct recording *recording)
 {
     const uint64_t numbers[] = {
@@ -86,6 +108,9 @@ void raw_writer_begin(struct raw_writer *writer, const struct out *out, const st
         put_string(writer, event->period ? event_format(event, text) : "");
     }
     end_record(writer);
+    if (recording->board) {
+        put_topology(writer, recording->board);
+    }
 }
 
 void raw_writer_add(struct raw_writer *writer, unsigned cpu, enum ibs_unit unit, const struct sample *sample)

@@ -10,6 +10,8 @@
 /* The letter after a line's number. */
 enum raw_kind {
     RAW_HEAD = 'h',
+    RAW_NODE = 'n',
+    RAW_CPUS = 'c',
     RAW_OP = 'o',
     RAW_FETCH = 'f',
     RAW_END = 'e',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/symbols.h"
+#include "lib/board/board.h"
 #include "lib/ibs/event.h"
 
 #define BUILD_ID_BYTES 20
@@ -20,6 +21,7 @@ struct recording {
     char hypervisor[VENDOR_SIZE];
     struct ibs_event events[UNIT_COUNT]; /* by unit; one with period 0 was not used */
     unsigned cpu_count;                  /* of the board */
+    const struct board *board;           /* for its CPUs and nodes; NULL if they are not known */
     uint64_t ticks_per_second;
     struct image image;               /* its symbols are not saved */
     uint8_t build_id[BUILD_ID_BYTES]; /* of ibsprobe.elf; all zero if unknown */
@@ -34,4 +36,11 @@ static inline uint64_t recording_nanoseconds(const struct recording *recording, 
     const uint64_t per_second = 1000000000;
     uint64_t rate = recording->ticks_per_second;
     return rate ? tsc / rate * per_second + tsc % rate * per_second / rate : tsc;
+}
+
+/* perf wants every CPU in a node. As in Linux, one that firmware puts in none is in the first, or in node 0. */
+static inline uint32_t recording_node(const struct board *board, unsigned cpu)
+{
+    uint32_t node = board->cpus[cpu].node;
+    return !board->node_count ? 0 : node == NODE_UNKNOWN ? board->nodes[0].id : node;
 }

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Reading is the slow part, so each input goes to junit and to just one of these, picked by its size. */
 static const struct {
-    bool (*run)(const struct options *options, FILE *file, enum status *status);
+    bool (*run)(const struct options *options, FILE *file, enum exit_status *status);
     const char *format;
 } commands[] = {
     {html_run, NULL},      {diff_run, NULL},     {decode_run, NULL},
@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = fuzz_file(data, size);
     size_t pick = size % COUNT_OF(commands);
     char *junit, *other;
-    enum status status = fuzz_run(junit_run, path, NULL, &junit);
-    enum status other_status = fuzz_run(commands[pick].run, path, commands[pick].format, &other);
+    enum exit_status status = fuzz_run(junit_run, path, NULL, &junit);
+    enum exit_status other_status = fuzz_run(commands[pick].run, path, commands[pick].format, &other);
     require(!strstr(junit, "<script"));
     require(status != STATUS_PASS || (!strstr(junit, "<failure") && !strstr(junit, "<error")));
     require(commands[pick].run != html_run || (other_status == status && !strstr(other, "<script")));

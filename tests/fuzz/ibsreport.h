@@ -23,15 +23,18 @@ static inline const char *fuzz_file(const uint8_t *data, size_t size)
 }
 
 /* Returns the exit status. What it printed goes to *text, which the caller frees. */
-static inline enum status fuzz_run(bool (*run)(const struct options *, FILE *, enum status *), const char *path,
-                                   const char *format, char **text)
+static inline enum exit_status fuzz_run(bool (*run)(const struct options *, FILE *, enum exit_status *),
+                                        const char *path, const char *format, char **text)
 {
-    struct options options = {
-        .inputs = {path, path}, .input_count = 1, .output = "-", .format = format, .verbose = true};
-    enum status status = STATUS_PASS;
+    struct options options = {.output = "-", .format = format, .verbose = true};
+    for (int i = run == diff_run ? 2 : 1; i; i--) {
+        files_add(&options.files, path, (struct hints){0}, true);
+    }
+    enum exit_status status = STATUS_PASS;
     size_t bytes;
     FILE *file = open_memstream(text, &bytes);
     bool whole = run(&options, file, &status);
     fclose(file);
+    files_free(&options.files);
     return whole ? status : STATUS_UNREADABLE;
 }

@@ -22,6 +22,18 @@ check "nothing without Val" decodes 'ibs_op_ctl: 20000\nIbsOpRip: 1\n' ''
 check "a number that is too long" refuses 'line 2: .*64 bits' decode <(printf '\nIbsOpRip: 1%016d' 0)
 check "a number that is not hex" refuses 'line 1: .*hex' decode <(echo 'IbsOpRip: 12g4')
 check "a mistyped label" refuses 'line 1: .*ibs_op_dat3' decode <(echo 'ibs_op_dat3: 1')
+check "a short one" refuses 'line 1: .*IbsCtrl' decode <(echo 'IbsCtrl: 1')
+
+# A store with no valid address that is no branch, so both addresses are left over from earlier ops.
+decodes_other_names() {
+    printf '%s\n' "$@" | report 0 decode --cpu a10f11 && cut -f 1 "$out" | sort >"$scratch/labels" &&
+        diff "$scratch/labels" <(printf '%s:\n' ibs_op_ctl IbsOpRip ibs_op_data ibs_op_data3 ibs_ctl | sort) &&
+        has "$out" 'LdOp 0 StOp 1' && has "$out" 'LvtOffset 2 LvtOffsetVal 1'
+}
+check "AMD's names, in any order" decodes_other_names 'IbsBrTarget: 4010' 'IbsCtl: 102' 'IbsDcLinAd: 7000' \
+    'IbsOpCtl: 60100' 'IbsOpData: 50002' 'IbsOpData3: 2' 'IbsOpRip: 4000'
+check "Linux's names, the manual's, and numbers" decodes_other_names 'MSR_AMD64_IBSOPCTL = 0x60100' 'OP_RIP=4000' \
+    'MSRC001_1035: 0000000000050002' '0xc0011037 2' 'IBS_DC_LINADDR: 7000' 'IBS_CTL: 102' 'BR_TARGET: 4010'
 
 decodes_log_as_printed() {
     sed -n '/^command: record.* -D/,/^result/p' "$PASS_LOG" | grep -E '^(ibs_|Ibs)' >"$scratch/printed"
@@ -115,7 +127,33 @@ diff_ignores_small_moves() {
     report 0 diff --boot 1 --boot 2 "$log" "$log" && report 1 diff --boot 1 --boot 2 --threshold 3 "$log" "$log"
 }
 
+junit_names_are_unique() {
+    { sed '/^ibsprobe: verdict/d; /^cause/d' "$FAIL_LOG" && sed -n '/^command: check/,$p' "$FAIL_LOG"; } >"$log"
+    cat "$log" "$log" | report 1 junit - "$log" && xpath_is 'count(//testcase)' 39 &&
+        xpath_is 'count(//testcase[@name = preceding::testcase/@name])' 0 && xpath_is 'count(/testsuites/@skipped)' 0
+}
+
+# record_failing CPU REASON
+record_failing() {
+    sed -n '1,/^caps:/p' "$FAIL_LOG"
+    printf '%s\n' 'command: record -C all' "cpus: $1 FAIL $2" 'result: record FAIL 7 of 8 CPUs' "cause: cpu $1: $2"
+    tail -n 1 "$FAIL_LOG"
+}
+
+diff_tells_where_and_why() {
+    record_failing 2 '9 of 40 samples are no stores' >"$log"
+    report 1 diff "$log" <(record_failing 6 '9 of 40 samples are no stores') &&
+        has "$out" 'record: FAIL on cpu 2 -> FAIL on cpu 6' &&
+        report 1 diff "$log" <(record_failing 2 '9 of 40 samples are lost') && has "$out" '-> .*are lost' &&
+        report 0 diff "$log" <(record_failing 2 '10 of 41 samples are no stores') &&
+        report 1 diff "$log" <(record_failing 2 '40 of 40 samples are no stores') && has "$out" '9/40 -> 40/40' &&
+        report 1 diff "$FAIL_LOG" <(sed 's/^# observed: StrmSt 0/# observed: StOp 0/' "$FAIL_LOG") &&
+        has "$out" 'strmst.avx observed:'
+}
+
 check "JUnit" junit_counts
+check "JUnit's names are unique" junit_names_are_unique
+check "diff tells where a failure is, and why" diff_tells_where_and_why
 check "HTML" page_is_whole
 check "HTML for 512 CPUs" page_of_512_cpus
 check "diff" diff_finds_each_kind
@@ -175,11 +213,28 @@ old_output_survives() {
         diff <(cat "$scratch/folder"/*) <(echo precious)
 }
 
+results_survive() {
+    cp "$CAPTURE" "$scratch/old.data" && iconv -t UTF-16 "$PASS_LOG" >"$log" && cp "$log" "$scratch/copy" &&
+        refuses 'is a log' html -o "$log" "$FAIL_LOG" && refuses 'is a log' convert -o "$log" "$CAPTURE" &&
+        refuses 'is a capture' decode -o "$scratch/old.data" "$CAPTURE" &&
+        cmp "$log" "$scratch/copy" && cmp "$CAPTURE" "$scratch/old.data" &&
+        report 0 convert --recording 1 "$PASS_LOG" -o "$scratch/old.data"
+}
+
+own_output_is_replaced() {
+    local command
+    for command in junit html 'decode -v' 'convert --format json' "diff $PASS_LOG" junit; do
+        # shellcheck disable=SC2086 # the command is several words
+        report 1 $command "$FAIL_LOG" -o "$scratch/again" || return
+    done
+}
+
+check "a log or a capture is not replaced by another kind of file" results_survive
+check "an earlier output is" own_output_is_replaced
 check "the input is never overwritten" input_survives
 check "a failed command leaves the old output, and no draft" old_output_survives
 check "a full disk" refuses 'No space' html "$PASS_LOG" -o /dev/full
 check "no such file" refuses 'nothing.log: cannot read' junit "$scratch/nothing.log"
-check "a folder" refuses 'Is a directory' decode "$scratch"
 check "an empty file" refuses 'is empty' decode /dev/null
 check "a compressed file" refuses zcat junit <(gzip <"$PASS_LOG")
 check "a capture has no results" refuses 'no log' junit "$CAPTURE"

@@ -1,20 +1,27 @@
 #!/bin/bash
-# A log reads the same however it was saved, and damage to it is found, placed, and never a PASS.
+# A log reads the same however it was saved.
 source tests/host/tools/reports.sh
 
 log=$scratch/log
 
-# All that ibsreport makes of a log, but for the line on which each boot began.
+logs=("$PASS_LOG" "$FAIL_LOG" "$FIXTURES_2"/*.log)
+
+# All that ibsreport makes of a log, but for the line on which each boot began. Fails unless it is whole.
 understood() {
     "$ibsreport" convert --format json "$1" | sed 's/"line":[0-9]*//'
-    echo "status ${PIPESTATUS[0]}"
+    ((PIPESTATUS[0] <= 1))
 }
 
-# reads_alike COMMAND...: for both logs, once COMMAND has rewritten them.
+for i in "${!logs[@]}"; do
+    understood "${logs[i]}" >"$scratch/clean-$i" 2>"$err"
+done
+
+# reads_alike COMMAND...: for each log, once COMMAND has rewritten it.
 reads_alike() {
-    local clean
-    for clean in "$PASS_LOG" "$FAIL_LOG"; do
-        "$@" <"$clean" >"$log" && ! cmp -s "$clean" "$log" && diff <(understood "$clean") <(understood "$log") || return
+    local i
+    for i in "${!logs[@]}"; do
+        "$@" <"${logs[i]}" >"$log" && ! cmp -s "${logs[i]}" "$log" && understood "$log" >"$out" &&
+            diff "$scratch/clean-$i" "$out" || fail "of ${logs[i]}" || return
     done
 }
 
@@ -33,6 +40,10 @@ stamp_then_wrap() {
 
 wrap_then_stamp() {
     expand | fold -w 80 | stamp '[%12.6f] '
+}
+
+wrap_and_trim() {
+    expand | fold -s -w 68 | sed 's/ *$//'
 }
 
 move_cursor() {
@@ -70,10 +81,13 @@ check "pasted with no-break spaces" reads_alike sed 's/ /\xc2\xa0/g'
 check "uptime stamps" reads_alike stamp '[%9.3f] '
 check "ISO stamps" reads_alike stamp '2027-01-09T12:00:%09.3fZ '
 check "syslog stamps" reads_alike stamp 'Jan  9 12:00:01 lab conserver[%d]: '
+check "a stamp on every tenth line" reads_alike sed '6~10s/^/[2027-01-09 12:00:01] /'
 check "stamps that change shape" reads_alike sed '1,29s/^/59.9s /; 1,29!s/^/1m0.1s /'
 check "wrapped at 80" reads_alike fold -w 80
 check "wrapped at 80, at spaces" reads_alike fold -s -w 80
 check "wrapped at 72" reads_alike fold -w 72
+check "wrapped at 72, at spaces" reads_alike fold -s -w 72
+check "and those spaces dropped" reads_alike wrap_and_trim
 check "wrapped at 40" reads_alike fold -w 40
 check "stamped, then wrapped" reads_alike stamp_then_wrap
 check "wrapped, then stamped" reads_alike wrap_then_stamp
@@ -86,6 +100,21 @@ options_come_first() {
 }
 check "options before the command's name" options_come_first
 
+# joined_with COMMAND...: a PASS that COMMAND has rewritten, and a plain FAIL, in either order.
+joined_with() {
+    "$@" <"$PASS_LOG" >"$log" && cat "$log" "$FAIL_LOG" "$log" | report 1 convert --format json &&
+        holds '[.boots[].verdict] == ["PASS", "FAIL", "PASS"]'
+}
+check "UTF-16LE joined with UTF-8" joined_with utf16 UTF-16LE '\xef\xbb\xbf'
+check "UTF-16BE likewise" joined_with utf16 UTF-16BE '\xef\xbb\xbf'
+check "a LAVA job log likewise" joined_with lava_job
+
+sums_tell_chatter() {
+    sed '/^caps: /a ipmi: link up' "$FIXTURES_2/fail.log" | report 1 convert --format json && lacks "$out" ipmi &&
+        sed '/^cpu: /a Retry' "$FIXTURES_2/fail.log" | report 1 junit && lacks "$out" Retry
+}
+check "the sums tell chatter that looks like the probe's" sums_tell_chatter
+
 several_boots() {
     { cat "$PASS_LOG" && echo reboot && cat "$FAIL_LOG" && head -n 30 "$PASS_LOG" | head -c -9 && cat "$PASS_LOG"; } >"$log"
     report 2 convert --format json "$log" && holds '[.boots[].verdict] == ["PASS", "FAIL", "CUT OFF", "PASS"]' &&
@@ -93,60 +122,4 @@ several_boots() {
 }
 check "several boots, one of them cut off in mid-line" several_boots
 
-# is_damaged LOG ERE SED_SCRIPT MESSAGE [OFFSET]: the script edits the first line that matches, and the damage must be
-# reported OFFSET lines after it.
-is_damaged() {
-    local line reported='[0-9]+'
-    line=$(line_of "$1" "$2")
-    sed "$line$3" "$1" >"$log"
-    (($# < 5)) || reported=$((line + $5))
-    refuses "line $reported: .*$4" convert --format json "$log" &&
-        holds '.boots[-1].verdict | . == "DAMAGED" or . == "CUT OFF"'
-}
-
-check "a changed raw digit" is_damaged "$PASS_LOG" '^raw: [0-9]+ o' 's/ o ./ o _/' checksum 0
-check "a lost raw line" is_damaged "$PASS_LOG" '^raw: [0-9]+ o' d 'are missing' 0
-check "a doubled raw line" is_damaged "$PASS_LOG" '^raw: [0-9]+ o' p 'comes again' 1
-check "a lost raw end" is_damaged "$PASS_LOG" '^raw: [0-9]+ e' d 'are missing'
-check "words that disagree with the hex" is_damaged "$PASS_LOG" 'StrmSt 1' 's/StrmSt 1/StrmSt 0/' disagrees 0
-check "a lost hex digit" is_damaged "$PASS_LOG" '^IbsOpRip' 's/.$//' 'cut short' 0
-check "a lost line of a record" is_damaged "$PASS_LOG" '^ibs_op_data:' d 'lost a line' -2
-check "a record that lost its CPU" is_damaged "$PASS_LOG" '^sample:' d 'lost a line' 0
-check "a lost check" is_damaged "$PASS_LOG" '^ok 2 ' d 'result 3 follows result 1'
-check "a lost plan" is_damaged "$PASS_LOG" '^1\.\.' d 'plan is missing'
-check "a plan for more" is_damaged "$PASS_LOG" '^1\.\.' 's/$/0/' 'were planned'
-check "a lost SKIP" is_damaged "$PASS_LOG" '# SKIP' 's/ # SKIP.*//' skips
-check "a failure under a PASS" is_damaged "$PASS_LOG" '^ok 2 ' 's/^/not /' 'better than'
-check "a failure that lost its not" is_damaged "$FAIL_LOG" '^not ok' 's/not //' KTAP 0
-check "a PASS over a failed command" is_damaged "$FAIL_LOG" 'verdict' 's/FAIL/PASS/' 'better than' 0
-check "a lost result" is_damaged "$PASS_LOG" '^result: info' d 'result of .info. is missing' 0
-check "the result of another command" is_damaged "$PASS_LOG" '^result: info' 's/info/bench/' 'ends the command' 0
-check "a lost beginning" is_damaged "$PASS_LOG" 'begin' d 'beginning'
-check "a lost label" is_damaged "$PASS_LOG" 'verdict' 's/ virtual.*//' 'disagree' 0
-check "a changed stepping" is_damaged "$PASS_LOG" '^cpu:' 's/stepping ./stepping 9/' cpu: 0
-check "line noise" is_damaged "$PASS_LOG" '^bandwidth' 's/[0-9]/\xf3/' bytes 0
-
-never_passes_when_cut() {
-    local size bytes
-    size=$(stat -c %s "$PASS_LOG")
-    for bytes in $(seq 1 397 $((size - 80))) $(seq $((size - 80)) 3 $((size - 2))); do
-        head -c "$bytes" "$PASS_LOG" | report 2 junit || fail "at $bytes bytes" || return
-    done
-}
-check "cut off anywhere" never_passes_when_cut
-
-names_the_check_that_hung() {
-    sed '/^# strmst\.[a-z_]* cpu/q' "$PASS_LOG" >"$log"
-    refuses "line $(wc -l <"$log"): .*cut off.*during strmst\.movnti on cpu 0" junit "$log" && xpath_is 'count(//error)' 3
-}
-check "a hang names its check" names_the_check_that_hung
-
-keeps_intact_records() {
-    "$ibsreport" decode "$PASS_LOG" >"$scratch/whole"
-    sed "$(line_of "$PASS_LOG" '^raw: [0-9]+ f')s/ f ./ f _/" "$PASS_LOG" | report 2 decode &&
-        has_count <(diff "$scratch/whole" "$out") 1 '^< ibs_fetch_ctl' && lacks <(diff "$scratch/whole" "$out") '^>'
-}
-check "a damaged raw line costs one record" keeps_intact_records
-
-check "a later format is refused" refuses 'format 2 needs a newer' junit <(sed 's/^format: 1/format: 2/' "$PASS_LOG")
 finish

@@ -39,7 +39,7 @@ check "every record" has_count "$scratch/shown" $SAMPLES '^ibs_op_ctl:'
 check "of both units" shows '^ibs_fetch_ctl:' report -D -i "$scratch/load.data"
 check "perf report names the routine" shows 'ibsprobe.elf +\[\.\] stream_' report --stdio -i "$scratch/stream.data"
 check "perf annotate has the store" shows '[1-9][0-9]*\.[0-9]+ .*movnt' annotate --stdio -i "$scratch/stream.data"
-check "perf mem report has the level" shows 'RAM.* hit .*load_' mem -i "$scratch/load.data" report --stdio
+check "perf mem report has the level" shows 'RAM.* hit .*load_' mem report -i "$scratch/load.data" --stdio
 check "ibsreport shows StrmSt" has_count <("$BUILD/ibsreport" decode "$scratch/stream.data") $SAMPLES 'StrmSt 1'
 check "the serial log converts to the same file" converts_to_the_same_file
 check "the log on the stick is a PASS" saved_log_passes

@@ -1,6 +1,6 @@
 /* What the writers write, ibsreport reads back; and it reads the samples of perf.data files laid out in other ways. */
 #include "host/io/sink.h"
-#include "host/source.h"
+#include "host/read/read.h"
 #include "lib/base/random.h"
 #include "lib/decode/level.h"
 #include "lib/format/crc32.h"
@@ -28,7 +28,7 @@ static const struct recording recording = {
 
 static struct perf_writer writer;
 static struct sample samples[SAMPLE_COUNT];
-static struct record records[SAMPLE_COUNT];
+static struct saved_record records[SAMPLE_COUNT];
 static size_t record_count;
 static FILE *file;
 static size_t write_count, writes_allowed;
@@ -64,20 +64,20 @@ static void write_text(void *context, const char *text, size_t length)
     fwrite(text, 1, length, context);
 }
 
-static void keep(void *context __attribute__((unused)), const struct record *record)
+static void keep(void *context __attribute__((unused)), const struct saved_record *record)
 {
     assert_true(record_count < SAMPLE_COUNT);
     records[record_count++] = *record;
 }
 
-static enum status read_back(void)
+static enum exit_status read_back(void)
 {
     char path[LINE_COLUMNS];
     fflush(file);
     text_format(path, sizeof path, "/dev/fd/%d", fileno(file));
     struct source source = {.path = path, .take = keep};
     source_read(&source);
-    enum status status = source_status(&source);
+    enum exit_status status = source_status(&source);
     source_free(&source);
     return status;
 }

@@ -24,6 +24,7 @@ static void describe_recording(struct recording *recording, const struct machine
         .virtual_machine = identity->virtual_machine,
         .events = {command->record.events[UNIT_OP], command->record.events[UNIT_FETCH]},
         .cpu_count = machine->board.cpu_count,
+        .board = &machine->board,
         .ticks_per_second = machine->ticks_per_second,
         .image = machine->image,
         .command = command->text,

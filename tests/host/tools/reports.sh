@@ -7,6 +7,7 @@ ibsreport=$BUILD/unit/ibsreport
 
 # Made by the probe on the model; their README says how.
 FIXTURES=tests/host/format-1
+export FIXTURES_2=tests/host/format-2
 export PASS_LOG=$FIXTURES/pass.log FAIL_LOG=$FIXTURES/fail.log CAPTURE=$FIXTURES/pass.data
 
 # A sanitizer's report must not pass for a FAIL.

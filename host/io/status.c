@@ -1,8 +1,8 @@
-#include "host/status.h"
+#include "host/io/status.h"
 
 #include <stdio.h>
 
-enum status status_worse(enum status a, enum status b)
+enum exit_status status_worse(enum exit_status a, enum exit_status b)
 {
     static const int badness[] = {
         [STATUS_PASS] = 0, [STATUS_UNDECIDED] = 1, [STATUS_FAIL] = 2, [STATUS_UNREADABLE] = 3};

@@ -1,23 +1,12 @@
 /* What a log says of one start of the probe. Its samples are not here, so its size does not depend on them. */
 #pragma once
 
-#include "host/io/pool.h"
-#include "host/status.h"
+#include "host/io/status.h"
+#include "host/results/facts.h"
+#include "lib/board/cpu_set.h"
 #include "lib/format/recording.h"
 
-#define CPUS_MAX        8192
-#define FACTS_TEXT_SIZE 2048
-
-/* One `key: value` line. */
-struct fact {
-    struct fact *next;
-    const char *key;
-    const char *value;
-};
-
-struct facts {
-    struct fact *first, *last;
-};
+#define VERSION_UNKNOWN "unknown"
 
 /* From best to worst. */
 enum mark {
@@ -39,8 +28,8 @@ struct cpu_range {
     enum mark mark;
 };
 
-struct check {
-    struct check *next;
+struct check_result {
+    struct check_result *next;
     const char *id;
     enum mark mark;
     const char *remark; /* what follows SKIP, WARN or TODO */
@@ -49,76 +38,70 @@ struct check {
 };
 
 /* One command of the probe. */
-struct step {
-    struct step *next;
+struct logged_command {
+    struct logged_command *next;
     const char *name;
-    const char *command;
+    const char *text;
     bool has_result;
     enum verdict verdict;
     const char *detail;
     const char *cause; /* or empty */
     struct facts facts;
-    LIST_OF(check) checks;
+    LIST_OF(check_result) checks;
 };
 
 struct boot {
     struct boot *next;
     unsigned number; /* from 1, within its file */
     uint64_t first_line;
-    const char *version;
+    const char *version;   /* VERSION_UNKNOWN if its first line was lost */
     struct facts identity; /* with what `info` adds */
     struct facts remarks;  /* warnings and notes before the first command */
     bool has_signature, has_caps;
     uint32_t signature, caps;
     const char *machine; /* "virtual machine SIGNATURE", "no hypervisor", or empty */
-    LIST_OF(step) steps;
+    LIST_OF(logged_command) commands;
     bool has_verdict;
     enum verdict verdict;
     const char *cause; /* or empty */
     uint64_t skips, warnings;
+    bool changed_msrs; /* the run used --msr */
     bool damaged;
+    bool unreadable;       /* it only stands for a file that was refused */
     struct facts problems; /* the first few */
 };
-
-void facts_add(struct pool *pool, struct facts *facts, const char *key, const char *value);
-
-/* The first value under `key`, or "". */
-const char *facts_find(const struct facts *facts, const char *key);
-
-/* Every value under `key`, joined by spaces: a long value as it was before the probe wrapped it. Returns `text`. */
-const char *facts_join(const struct facts *facts, const char *key, char text[FACTS_TEXT_SIZE]);
-
-/* What stood after `piece` before the probe wrapped it: a space, or nothing if a long word was cut. */
-const char *wrap_gap(size_t prefix_length, const char *piece);
-
-/* Whether no earlier fact has this one's key. */
-bool facts_is_first(const struct facts *facts, const struct fact *fact);
 
 const char *mark_name(enum mark mark);
 
 /* Fills in the mark of each CPU. Returns one more than the highest CPU that the check named. */
-unsigned check_marks(const struct check *check, uint8_t marks[CPUS_MAX]);
+unsigned check_marks(const struct check_result *check, uint8_t marks[CPUS_MAX]);
 
 /* One past the last of the marks from `first` on that are all the same. */
 unsigned marks_run_end(const uint8_t *marks, unsigned first, unsigned count);
 
 /* The CPUs that have `mark`, as in 0-4,6. Returns `text`. */
-const char *check_cpus_with(const struct check *check, enum mark mark, char text[FACTS_TEXT_SIZE]);
+const char *check_cpus_with(const struct check_result *check, enum mark mark, char text[FACTS_TEXT_SIZE]);
 
 /* Of the part of its id before the dot. */
-size_t check_group_length(const struct check *check);
+size_t check_group_length(const struct check_result *check);
 
-bool step_has_word(const struct step *step, const char *word);
+/* 1 for the first command of its name in this boot. */
+unsigned command_ordinal(const struct boot *boot, const struct logged_command *command);
+
+bool command_has_word(const struct logged_command *command, const char *word);
 
 /* By its `samples:` line; 0 without one. */
-uint64_t step_samples_kept(const struct step *step);
+uint64_t command_samples_kept(const struct logged_command *command);
 
 /* The verdict of the command, or "CUT OFF". */
-const char *step_word(const struct step *step);
+const char *command_word(const struct logged_command *command);
 
-/* The verdict, unless the log cannot be trusted: then "CUT OFF" or "DAMAGED". */
+/* The verdict, unless the log cannot be trusted: then "CUT OFF", "DAMAGED" or "UNREADABLE". */
 const char *boot_word(const struct boot *boot);
 
-enum status verdict_status(enum verdict verdict);
-enum status boot_status(const struct boot *boot);
+/* Whether its verdict or the result of a command or a check is FAIL, even if the log is not whole. */
+bool boot_shows_failure(const struct boot *boot);
+
+enum exit_status verdict_status(enum verdict verdict);
+enum exit_status boot_status(const struct boot *boot);
 bool machine_is_virtual(const char *machine);

@@ -6,14 +6,14 @@
 #include <stdbool.h>
 
 /* The exit statuses. */
-enum status {
+enum exit_status {
     STATUS_PASS = 0,
     STATUS_FAIL = 1,       /* for diff: the runs differ */
     STATUS_UNREADABLE = 2, /* also damaged or cut-off input, bad arguments, and output that was not written */
     STATUS_UNDECIDED = 3,  /* the probe said ERROR or UNSUPPORTED */
 };
 
-enum status status_worse(enum status a, enum status b);
+enum exit_status status_worse(enum exit_status a, enum exit_status b);
 
 /* Prints one line on standard error. Returns false, so that `return complain(...)` ends a failed step. */
 bool complain(const char *format, ...) PRINTF_LIKE(1, 2);

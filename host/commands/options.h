@@ -1,11 +1,11 @@
 /* The command line. */
 #pragma once
 
-#include "host/source.h"
+#include "host/read/files.h"
 
 #include <stdio.h>
 
-#define INPUTS_MAX 256
+#define BOOT_OPTIONS_MAX 256
 
 /* One bit for each option that not every command takes. */
 #define TAKES_CPU       (1U << 0)
@@ -16,9 +16,8 @@
 
 struct options {
     const struct subcommand *subcommand; /* NULL after --help or --version, which are answered at once */
-    const char *inputs[INPUTS_MAX];
-    size_t input_count;
-    unsigned boots[INPUTS_MAX]; /* one for all the inputs, or one for each */
+    struct file_list files;
+    unsigned boots[BOOT_OPTIONS_MAX]; /* one for all the arguments, or one for each */
     size_t boot_count;
     const char *output;
     const char *format; /* NULL to go by the output's name */
@@ -29,13 +28,9 @@ struct options {
 
 struct subcommand {
     const char *name;
-    bool (*run)(const struct options *options, FILE *file, enum status *status);
+    bool (*run)(const struct options *options, FILE *file, enum exit_status *status);
     unsigned takes;
-    size_t inputs_min, inputs_max;
 };
 
-/* Says what is wrong, if anything is. */
+/* Says what is wrong, if anything is. Either way, the caller frees options->files. */
 bool options_parse(struct options *options, int argc, char **argv);
-
-/* The input at `index`, ready for source_read. */
-struct source options_source(const struct options *options, size_t index);

@@ -1,24 +1,29 @@
 /* One input of any kind: a log, a perf.data file, or `label: hex` lines. */
 #pragma once
 
-#include "host/log/boot.h"
-#include "host/status.h"
+#include "host/io/status.h"
+#include "host/results/boot.h"
 #include "lib/decode/decode.h"
 
-enum origin {
-    ORIGIN_HEX,     /* `label: hex` lines outside any log */
-    ORIGIN_TEXT,    /* perf's lines in a log */
-    ORIGIN_FAILURE, /* the record that a failed check shows */
-    ORIGIN_RAW,     /* `raw:` lines */
-    ORIGIN_CAPTURE, /* perf.data */
+#include <limits.h>
+
+#define PROBLEMS_SHOWN 20
+#define BOOT_NAME_SIZE (PATH_MAX + sizeof ", boot 4294967295")
+
+enum saved_as {
+    SAVED_AS_HEX,     /* `label: hex` lines outside any log */
+    SAVED_AS_TEXT,    /* perf's lines in a log */
+    SAVED_AS_FAILURE, /* the record that a failed check shows */
+    SAVED_AS_RAW,     /* `raw:` lines */
+    SAVED_AS_CAPTURE, /* perf.data */
 };
 
 /* One sample, with all that the input says of it. */
-struct record {
+struct saved_record {
     const struct recording *recording;
     const char *machine; /* as on a log's `machine:` line; empty if the input does not say */
     const char *where;   /* routine+offset, or empty */
-    enum origin origin;
+    enum saved_as saved_as;
     unsigned boot; /* these two count from 1 */
     unsigned recording_number;
     enum ibs_unit unit;
@@ -40,8 +45,10 @@ struct source {
     /* The caller fills these in, and zeroes the rest. Records are passed on as they are read, and never kept. */
     const char *path;
     struct hints hints;
-    void (*take)(void *context, const struct record *record); /* NULL to read only results */
+    void (*take)(void *context, const struct saved_record *record); /* NULL to read only results */
+    void (*take_line)(void *context, const char *line); /* a decoded register that is in no record; may be NULL */
     void *context;
+    bool quiet; /* problems are only counted */
 
     const char *name;
     struct pool pool;
@@ -49,19 +56,22 @@ struct source {
     uint64_t record_count;
     uint64_t problem_count;
     bool refused; /* reading stopped, and nothing should be made of it */
+    char refusal[CAUSE_SIZE];
 };
-
-/* Reads all of it, and reports each problem on standard error. False if it was refused. */
-bool source_read(struct source *source);
-
-/* The same, but refuses anything that is not a log of the probe. */
-bool source_read_log(struct source *source);
 
 void source_free(struct source *source);
 
-enum status source_status(const struct source *source);
+enum exit_status source_status(const struct source *source);
+
+/* The file's name, and the boot's number if the file has several. Returns `name`. */
+const char *source_boot_name(const struct source *source, const struct boot *boot, char name[BOOT_NAME_SIZE]);
+
+/* Gives a refused source one more boot, which stands for what could not be read. */
+void source_stand_in(struct source *source);
 
 /* The rest is for the readers. */
+
+struct boot *source_add_boot(struct source *source, unsigned number, const char *version);
 
 /* Reports why the input cannot be used, and returns false. */
 bool source_refuse(struct source *source, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -69,7 +79,7 @@ bool source_refuse(struct source *source, const char *format, ...) PRINTF_LIKE(2
 /* Reports damage that reading can go on after. Returns false once so many were shown that it only counts them. */
 bool source_problem(struct source *source, const char *text);
 
-void source_deliver(struct source *source, const struct record *record);
+void source_deliver(struct source *source, const struct saved_record *record);
 
 /* The CPU to decode for. The input's own values count first, then the hints; 0 stands for one that it lacks. */
 struct ibs_cpu source_cpu(const struct source *source, uint32_t signature, uint32_t caps);

@@ -1,4 +1,4 @@
-#include "host/options.h"
+#include "host/commands/options.h"
 
 #include "host/commands/commands.h"
 #include "host/io/scan.h"
@@ -12,11 +12,11 @@
 #define THRESHOLD_MAX_PERCENT     1000
 #define SEE_HELP                  "; see ibsreport --help"
 
-static const char help[] = "usage: ibsreport decode [--caps HEX --cpu HEX] [-v] [FILE]\n"
-                           "       ibsreport convert FILE -o OUT [--format perf|csv|json]\n"
-                           "       ibsreport junit LOG\n"
+static const char help[] = "usage: ibsreport decode [--caps HEX --cpu HEX] [-v] FILE...\n"
+                           "       ibsreport convert FILE... -o OUT [--format perf|csv|json]\n"
+                           "       ibsreport junit LOG...\n"
                            "       ibsreport html LOG...\n"
-                           "       ibsreport diff LOG LOG [--threshold PERCENT]\n"
+                           "       ibsreport diff LOG LOG... [--threshold PERCENT]\n"
                            "\n"
                            "Reads what ibsprobe.efi prints and saves.\n"
                            "\n"
@@ -24,8 +24,9 @@ static const char help[] = "usage: ibsreport decode [--caps HEX --cpu HEX] [-v] 
                            "            as `perf report -D` does\n"
                            "  convert   write them as perf.data, or as CSV or JSON if OUT is named so\n"
                            "  junit     the results as JUnit XML\n"
-                           "  html      the results as one self-contained page\n"
-                           "  diff      what changed in identity, capabilities, results and figures\n"
+                           "  html      the results as one self-contained page, for a board or a fleet\n"
+                           "  diff      what changed in identity, capabilities, results and figures:\n"
+                           "            each log against the first, or two folders file by file\n"
                            "\n"
                            "  -o, --output OUT  write to OUT, not to standard output\n"
                            "  --boot N          read only the Nth boot of a log (once, or once per log)\n"
@@ -36,16 +37,16 @@ static const char help[] = "usage: ibsreport decode [--caps HEX --cpu HEX] [-v] 
                            "  --threshold N     the least move of a figure that diff shows (5 percent)\n"
                            "  -h, --help; --version\n"
                            "\n"
-                           "A FILE or LOG of `-`, or none, is standard input.\n"
+                           "A FILE or LOG may be a folder. With `-`, or none, it is standard input.\n"
                            "Exit status: 0 PASS; 1 FAIL (diff: the runs differ); 2 unreadable, damaged or\n"
                            "cut off; 3 ERROR or UNSUPPORTED.\n";
 
 static const struct subcommand subcommands[] = {
-    {"decode", decode_run, TAKES_CPU | TAKES_RECORDING | TAKES_VERBOSE, 1, 1},
-    {"convert", convert_run, TAKES_CPU | TAKES_RECORDING | TAKES_FORMAT, 1, 1},
-    {"junit", junit_run, 0, 1, 1},
-    {"html", html_run, 0, 1, INPUTS_MAX},
-    {"diff", diff_run, TAKES_THRESHOLD, 2, 2},
+    {"decode", decode_run, TAKES_CPU | TAKES_RECORDING | TAKES_VERBOSE},
+    {"convert", convert_run, TAKES_CPU | TAKES_RECORDING | TAKES_FORMAT},
+    {"junit", junit_run, 0},
+    {"html", html_run, 0},
+    {"diff", diff_run, TAKES_THRESHOLD},
 };
 
 enum long_option {
@@ -121,7 +122,7 @@ static bool take_option(struct options *options, int option, const char *word, u
         *used |= TAKES_RECORDING;
         return read_count("--recording", optarg, 1, INT32_MAX, &options->hints.recording);
     case OPTION_BOOT:
-        return read_count("--boot", optarg, 1, INT32_MAX, &options->boots[options->boot_count++ % INPUTS_MAX]);
+        return read_count("--boot", optarg, 1, INT32_MAX, &options->boots[options->boot_count++ % BOOT_OPTIONS_MAX]);
     case ':':
         return complain("%s needs a value" SEE_HELP, word);
     default:
@@ -145,18 +146,17 @@ static bool find_subcommand(struct options *options, const char *name, unsigned 
 
 static bool take_inputs(struct options *options, char *const *words, size_t count)
 {
-    const struct subcommand *subcommand = options->subcommand;
-    options->input_count = max_u64(count, 1);
-    if (options->input_count < subcommand->inputs_min || count > subcommand->inputs_max) {
-        return complain("%s takes %s%zu file%s, not %zu", subcommand->name,
-                        subcommand->inputs_min < subcommand->inputs_max ? "at most " : "", subcommand->inputs_max,
-                        subcommand->inputs_max > 1 ? "s" : "", count);
+    if (options->boot_count > 1 && (options->boot_count != count || count > BOOT_OPTIONS_MAX)) {
+        return complain("give --boot once, or once for each of up to %d logs", BOOT_OPTIONS_MAX);
     }
-    for (size_t i = 0; i < options->input_count; i++) {
-        options->inputs[i] = count ? words[i] : "-";
+    bool reads_records = options->subcommand->takes & TAKES_RECORDING;
+    bool added = true;
+    for (size_t i = 0; added && i < max_u64(count, 1); i++) {
+        struct hints hints = options->hints;
+        hints.boot = options->boots[options->boot_count > 1 ? i : 0];
+        added = files_add(&options->files, count ? words[i] : "-", hints, reads_records);
     }
-    return options->boot_count <= 1 || options->boot_count == options->input_count ||
-           complain("give --boot once, or once for each log");
+    return added;
 }
 
 bool options_parse(struct options *options, int argc, char **argv)
@@ -180,11 +180,4 @@ bool options_parse(struct options *options, int argc, char **argv)
     }
     return find_subcommand(options, argv[optind], used) &&
            take_inputs(options, argv + optind + 1, (size_t)(argc - optind - 1));
-}
-
-struct source options_source(const struct options *options, size_t index)
-{
-    struct source source = {.path = options->inputs[index], .hints = options->hints};
-    source.hints.boot = options->boots[options->boot_count > 1 ? index : 0];
-    return source;
 }

@@ -1,0 +1,89 @@
+/* The opening of a page with several boots: the totals, the matrix, and a list of the boards. */
+#include "host/html/html.h"
+#include "lib/base/text.h"
+
+#define LISTED_CHECKS_MAX 6
+
+static void put_totals(FILE *file, const struct page_boot *boots, size_t count)
+{
+    static const struct {
+        const char *word, *style;
+    } verdicts[] = {
+        {"FAIL", "fail"},  {"DAMAGED", "error"},    {"CUT OFF", "error"}, {"UNREADABLE", "error"},
+        {"ERROR", "warn"}, {"UNSUPPORTED", "warn"}, {"PASS", "pass"},
+    };
+    markup(file, "<div class=\"totals\"><div><b>%zu</b> runs</div>", count);
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+        size_t total = 0;
+        for (size_t j = 0; j < count; j++) {
+            total += text_equal(boot_word(boots[j].boot), verdicts[i].word);
+        }
+        if (total) {
+            markup(file, "<div class=\"%s\"><b>%zu</b> %s</div>", verdicts[i].style, total, verdicts[i].word);
+        }
+    }
+    fputs("</div>\n", file);
+}
+
+static void put_trouble(FILE *file, const struct boot *boot)
+{
+    unsigned failed = 0;
+    foreach (logged_command, command, boot->commands) {
+        foreach (check_result, check, command->checks) {
+            if (check->mark >= MARK_UNFINISHED && failed++ < LISTED_CHECKS_MAX) {
+                markup(file, "<code>%s</code> ", check->id);
+            }
+        }
+    }
+    if (failed > LISTED_CHECKS_MAX) {
+        markup(file, "and %u more ", failed - LISTED_CHECKS_MAX);
+    }
+    if (boot->damaged || !failed) {
+        markup(file, "<small>%s</small>", boot->damaged ? facts_find(&boot->problems, "problem") : boot->cause);
+    }
+}
+
+static void put_board(FILE *file, const struct page_boot *shown)
+{
+    const struct boot *boot = shown->boot;
+    if (shown->in_full) {
+        markup(file, "<tr><td><a href=\"#b%u\">%s</a></td><td>", shown->number, shown->name);
+    } else {
+        markup(file, "<tr id=\"b%u\"><td>%s</td><td>", shown->number, shown->name);
+    }
+    html_badge(file, boot_status(boot), boot_word(boot));
+    markup(file, "%s</td><td>%s<br><small>%s%s%s</small></td><td>", boot->changed_msrs ? " with --msr" : "",
+           facts_find(&boot->identity, "cpu"), facts_find(&boot->identity, "microcode"), *boot->machine ? ", " : "",
+           boot->machine);
+    put_trouble(file, boot);
+    fputs("</td></tr>\n", file);
+}
+
+void html_fleet(FILE *file, const struct page_boot *boots, size_t count)
+{
+    size_t in_full = 0;
+    unsigned worst = 0;
+    for (size_t i = 0; i < count; i++) {
+        in_full += boots[i].in_full;
+        worst = (unsigned)max_u64(worst, html_badness(boots[i].boot));
+    }
+    fputs("<section>\n", file);
+    put_totals(file, boots, count);
+    html_matrix(file, boots, count);
+    fputs("</section>\n<section><table "
+          "class=\"index\"><tr><th>board</th><th>verdict</th><th>CPU</th><th>failed</th></tr>\n",
+          file);
+    for (unsigned badness = worst + 1; badness--;) {
+        for (size_t i = 0; i < count; i++) {
+            if (html_badness(boots[i].boot) == badness) {
+                put_board(file, &boots[i]);
+            }
+        }
+    }
+    fputs("</table>\n", file);
+    if (in_full < count) {
+        markup(file, "<p>%zu of these follow in full. For another, give <code>ibsreport html</code> its log.</p>\n",
+               in_full);
+    }
+    fputs("</section>\n", file);
+}

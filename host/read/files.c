@@ -1,0 +1,95 @@
+#include "host/read/files.h"
+
+#include "host/read/read.h"
+#include "lib/base/parse.h"
+#include "lib/base/text.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <sys/stat.h>
+
+static bool add_file(struct file_list *list, const char *path, struct hints hints, size_t folder_length)
+{
+    if (list->count++ == FILES_MAX) {
+        return complain("%s: more than %d files", path, FILES_MAX);
+    }
+    struct file_entry *entry = pool_take(&list->pool, sizeof *entry);
+    entry->source = (struct source){.path = pool_copy(&list->pool, path), .hints = hints};
+    entry->argument = list->argument_count;
+    entry->within = folder_length ? entry->source.path + folder_length + strspn(path + folder_length, "/") : NULL;
+    LIST_ADD(list->entries, entry);
+    return true;
+}
+
+/* A file that is named like a log counts even if it is empty or compressed, since it may stand for a failed run. */
+static bool is_wanted(const FTSENT *file, bool with_captures)
+{
+    struct span name = span_of(file->fts_name);
+    if (span_ends_with(name, ".log") || strstr(file->fts_name, ".log.")) {
+        return true;
+    }
+    bool is_program = span_ends_with(name, ".efi") || span_ends_with(name, ".elf") || span_ends_with(name, ".img");
+    enum file_kind kind = is_program ? FILE_OTHER : file_kind_of(file->fts_path);
+    return kind == FILE_LOG || (kind == FILE_CAPTURE && with_captures);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool add_folder(struct file_list *list, const char *path, struct hints hints, bool with_captures)
+{
+    size_t before = list->count;
+    FTS *walk = fts_open((char *[]){pool_copy(&list->pool, path), NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    bool added = walk || complain("%s: cannot read: %s", path, strerror(errno));
+    for (FTSENT *file; added && (file = fts_read(walk));) {
+        if (file->fts_level && *file->fts_name == '.') {
+            fts_set(walk, file, FTS_SKIP);
+        } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR || file->fts_info == FTS_NS) {
+            added = complain("%s: cannot read: %s", file->fts_path, strerror(file->fts_errno));
+        } else if ((file->fts_info == FTS_F || file->fts_info == FTS_SLNONE) && is_wanted(file, with_captures)) {
+            added = add_file(list, file->fts_path, hints, strlen(path));
+        }
+    }
+    if (walk) {
+        fts_close(walk);
+    }
+    return added && (list->count > before ||
+                     complain("%s: this folder holds no log%s", path, with_captures ? " and no capture" : ""));
+}
+
+bool files_add(struct file_list *list, const char *path, struct hints hints, bool with_captures)
+{
+    struct stat file = {0};
+    if (!text_equal(path, "-") && stat(path, &file) != 0) {
+        return complain("%s: cannot read: %s", path, strerror(errno));
+    }
+    bool added = S_ISDIR(file.st_mode) ? add_folder(list, path, hints, with_captures) : add_file(list, path, hints, 0);
+    list->argument_count++;
+    return added;
+}
+
+enum exit_status files_read_logs(const struct file_list *list, bool *any_read)
+{
+    enum exit_status status = STATUS_PASS;
+    *any_read = false;
+    FOR_EACH_FILE (entry, list) {
+        struct source *source = &entry->source;
+        if (source_read_log(source)) {
+            *any_read = true;
+        } else {
+            source_stand_in(source);
+        }
+        status = status_worse(status, source_status(source));
+    }
+    return status;
+}
+
+void files_free(struct file_list *list)
+{
+    FOR_EACH_FILE (entry, list) {
+        source_free(&entry->source);
+    }
+    pool_free(&list->pool);
+}

@@ -1,0 +1,19 @@
+/* Reads one input, whatever its kind. */
+#pragma once
+
+#include "host/results/source.h"
+
+/* Reads all of it, and reports each problem on standard error. False if it was refused. */
+bool source_read(struct source *source);
+
+/* The same, but refuses anything that is not a log of the probe. */
+bool source_read_log(struct source *source);
+
+enum file_kind {
+    FILE_OTHER,
+    FILE_LOG,
+    FILE_CAPTURE,
+};
+
+/* Says nothing on standard error. What ibsreport itself wrote is no log, though it may quote one. */
+enum file_kind file_kind_of(const char *path);

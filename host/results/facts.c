@@ -1,0 +1,48 @@
+#include "host/results/facts.h"
+
+#include "lib/base/out.h"
+#include "lib/base/text.h"
+
+void facts_add(struct pool *pool, struct facts *facts, const char *key, const char *value)
+{
+    struct fact *fact = pool_take(pool, sizeof *fact);
+    *fact = (struct fact){.key = key, .value = pool_copy(pool, value)};
+    LIST_ADD(*facts, fact);
+}
+
+static const struct fact *first_with_key(const struct facts *facts, const char *key)
+{
+    foreach (fact, fact, *facts) {
+        if (text_equal(fact->key, key)) {
+            return fact;
+        }
+    }
+    return NULL;
+}
+
+const char *facts_find(const struct facts *facts, const char *key)
+{
+    const struct fact *fact = first_with_key(facts, key);
+    return fact ? fact->value : "";
+}
+
+bool facts_is_first(const struct facts *facts, const struct fact *fact)
+{
+    return first_with_key(facts, fact->key) == fact;
+}
+
+const char *wrap_gap(size_t prefix_length, const char *piece)
+{
+    return prefix_length + strcspn(piece, " ") == LINE_COLUMNS ? "" : " ";
+}
+
+const char *facts_join(const struct facts *facts, const char *key, char text[FACTS_TEXT_SIZE])
+{
+    size_t length = text_format(text, FACTS_TEXT_SIZE, "%s", "");
+    foreach (fact, fact, *facts) {
+        if (text_equal(fact->key, key)) {
+            length += text_format(text + length, FACTS_TEXT_SIZE - length, "%s%s", length ? " " : "", fact->value);
+        }
+    }
+    return text;
+}

@@ -1,0 +1,54 @@
+#!/bin/bash
+# A capture says where each CPU is: to perf, to ibsreport, and through raw lines.
+source tests/host/tools/reports.sh
+
+capture=$scratch/shared.data log=$scratch/log
+export PERF_PAGER=cat
+
+# make_up CPUS NODES
+make_up() {
+    {
+        sed -n '1,/^caps:/p' "$PASS_LOG" && echo 'command: record --raw' && "$BUILD/shared_line" "$capture" "$@" &&
+            echo 'result: record PASS' && tail -n 1 "$PASS_LOG"
+    } | "$BUILD/add_sums" >"$log"
+}
+
+# shows ERE PERF_ARGUMENT...
+shows() {
+    perf "${@:2}" -i "$capture" >"$scratch/shown" && has "$scratch/shown" "$1"
+}
+
+# has_places FILE ROWS: the distinct values of cpu, socket, node and CacheHitSt.
+has_places() {
+    report 0 convert --format csv "$1" && has "$out" ',ic_ibs_ext_ctl,socket,node,CacheHitSt$' &&
+        diff <(awk -F, 'NR > 1 { print $5, $(NF - 2), $(NF - 1) ":" $NF }' "$out" | sort -un) <(printf %b "$2")
+}
+
+converts_to_the_same_file() {
+    report 0 convert "$log" -o "$scratch/raw.data" && cmp "$capture" "$scratch/raw.data"
+}
+
+make_up 16 5
+check "perf has the sockets" shows 'sibling (sockets|cores) *: 4-7,12-15$' report --header-only -I
+check "the threads of a core" has "$scratch/shown" 'sibling threads *: 5,13$'
+check "the nodes" has "$scratch/shown" 'node3 cpu list : 6-7,14-15$'
+check "and one without CPUs" has "$scratch/shown" 'node4 meminfo *: total = 5242880 kB'
+check "perf report --sort socket" shows '^ *33\.33% +0*1 *$' report --stdio --sort socket
+check "perf c2c report shows the shared line" shows '^ +0 +0x7654340 .* 100\.00% +20 +0 +20 ' c2c report --stdio
+check "CSV has the socket, node and CacheHitSt" has_places "$capture" '0 0 0:\n1 0 0:1\n15 1 3:0\n'
+check "from raw lines too" has_places "$log" '0 0 0:\n1 0 0:1\n15 1 3:0\n'
+check "which convert to the same file" converts_to_the_same_file
+
+make_up 8 0
+check "without an SRAT there is one node" shows 'node0 cpu list : 0-7$' report --header-only -I
+check "and perf c2c still works" shows '0x7654340' c2c report --stdio
+
+make_up 768 9
+check "768 threads" has_places "$capture" '0 0 0:\n1 0 0:1\n767 1 7:0\n'
+check "through raw lines" converts_to_the_same_file
+
+old_captures_have_no_places() {
+    report 0 convert --format csv "$CAPTURE" && lacks <(tail -n +2 "$out") '[^,].?.?$'
+}
+check "a capture without topology leaves the columns empty" old_captures_have_no_places
+finish

@@ -1,0 +1,105 @@
+/* The checksum of a log: what it is, and that no change to a summed log goes unseen. */
+#include "host/read/read.h"
+#include "lib/base/random.h"
+#include "lib/format/log_sum.h"
+#include "tests/unit/support/expect.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LOG_PATH "tests/host/format-2/pass.log"
+
+static char log_text[64 * KIB];
+static size_t log_bytes;
+
+static uint32_t sum_of(const char *text)
+{
+    struct log_sum sum = {0};
+    log_sum_add(&sum, text, strlen(text));
+    return sum.crc;
+}
+
+/* The value is that of zlib's crc32 for "cpu: a b\nok 1 x\n". */
+TEST(sum_is_the_crc32_of_the_words)
+{
+    assert_int_equal(sum_of("cpu: a b\nok 1 x\n"), 0x2502F5C2);
+    assert_int_equal(sum_of("  cpu:\ta   b \n\nText of help.\nok 1 x\n"), 0x2502F5C2);
+    assert_int_not_equal(sum_of("cpu: ab\nok 1 x\n"), 0x2502F5C2);
+    assert_int_not_equal(sum_of("cpu: a b ok 1 x\n"), 0x2502F5C2);
+}
+
+static unsigned lines_until_due(const char *line)
+{
+    struct log_sum sum = {0};
+    while (!sum.due && sum.lines < 1000) {
+        log_sum_add(&sum, line, strlen(line));
+    }
+    return sum.lines;
+}
+
+TEST(sum_waits_for_the_end_of_an_item_and_never_parts_the_screen)
+{
+    assert_int_equal(lines_until_due("ok 1 op.load\n"), 48);
+    assert_int_equal(lines_until_due("cause: text\n"), 256);
+    assert_int_equal(lines_until_due("| row\n"), 1000);
+}
+
+/* Reads the log with the bytes from `first` to `end` replaced. */
+static enum exit_status status_with(size_t first, size_t end, const char *text, size_t length)
+{
+    char path[LINE_COLUMNS];
+    FILE *file = tmpfile();
+    fwrite(log_text, 1, first, file);
+    fwrite(text, 1, length, file);
+    fwrite(log_text + end, 1, log_bytes - end, file);
+    fflush(file);
+    text_format(path, sizeof path, "/dev/fd/%d", fileno(file));
+    struct source source = {.path = path, .quiet = true};
+    source_read(&source);
+    enum exit_status status = source_status(&source);
+    source_free(&source);
+    fclose(file);
+    return status;
+}
+
+static int load_log(void **state __attribute__((unused)))
+{
+    FILE *file = fopen(LOG_PATH, "rb");
+    log_bytes = file ? fread(log_text, 1, sizeof log_text - 1, file) : 0;
+    return !file || fclose(file) || status_with(0, 0, "", 0) != STATUS_PASS;
+}
+
+TEST(any_lost_or_doubled_line_is_damage)
+{
+    for (size_t first = 0, end; first < log_bytes; first = end) {
+        end = first + strcspn(log_text + first, "\n") + 1;
+        if (status_with(first, end, "", 0) != STATUS_UNREADABLE ||
+            status_with(end, end, log_text + first, end - first) != STATUS_UNREADABLE) {
+            fail_msg("unseen: %.*s", (int)(end - first), log_text + first);
+        }
+    }
+}
+
+TEST(any_lost_or_changed_character_is_damage)
+{
+    uint64_t seed = 1;
+    for (unsigned round = 0; round < 300; round++) {
+        size_t at = random_below(&seed, log_bytes);
+        char other = (char)('!' + random_below(&seed, '~' - '!'));
+        if (log_text[at] > ' ' && other != log_text[at] &&
+            status_with(at, at + 1, &other, round % 2) != STATUS_UNREADABLE) {
+            fail_msg("unseen at byte %zu", at);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sum_is_the_crc32_of_the_words),
+        cmocka_unit_test(sum_waits_for_the_end_of_an_item_and_never_parts_the_screen),
+        cmocka_unit_test(any_lost_or_doubled_line_is_damage),
+        cmocka_unit_test(any_lost_or_changed_character_is_damage),
+    };
+    return cmocka_run_group_tests(tests, load_log, NULL);
+}
