@@ -4,6 +4,9 @@
 FIRST_FRAGMENTS := $(patsubst %,tests/%/build.mk,unit fuzz qemu stack model linux check)
 include $(FIRST_FRAGMENTS) $(filter-out $(FIRST_FRAGMENTS),$(sort $(wildcard tests/*/build.mk tests/bench/*.mk)))
 
+# cmocka 2 deprecates assert_in_range, for a pair of macros that cmocka 1 lacks.
+UNIT_COMPILE += -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
+
 .PHONY: test test-unit test-host test-qemu bench
 
 HOST_TESTS := $(wildcard tests/host/*.sh)
