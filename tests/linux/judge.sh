@@ -69,9 +69,10 @@ judge() {
     figure "$profile: $(wc -l <"$folder/words") memory-level words compared with Linux's"
 }
 
+# Linux has no workaround for erratum 1285, after which the unit would stand still.
 for profile in "${profiles[@]}"; do
     (($(jobs -rp | wc -l) < ${JOBS:-2})) || wait -n
-    boot_linux "$profile" "cpu=$profile fault=vary ${MODEL-}" "$(events_of "$profile")" &
+    boot_linux "$profile" "cpu=$profile fault=vary errata=0 ${MODEL-}" "$(events_of "$profile")" &
 done
 wait
 
