@@ -69,10 +69,10 @@ kernel check_string, ISA_NONE
 kernel check_self_modifying, ISA_NONE
     loop_begin
     at_offset .patched + 1 - kernel_name, INSN_STORE, 1, mov [HERE], sil
-    %rep COUNTED_GROUPS * 4
-        marked add r8, VALUE
-        marked add r9, VALUE
-    %endrep
+    marked  add r8, VALUE
+    at_offset 0, MARKED_LOAD, 1, movzx r9d, byte [HERE]
 .patched:
     marked  mov eax, 0x12345678
+    at_offset 1, MARKED_LOAD, 1, movzx r9d, byte [HERE]
+    marked  rol r10, 5
     loop_and_leave

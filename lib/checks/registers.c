@@ -12,8 +12,8 @@
 
 static bool report_fault(struct check *check, const char *access, uint32_t msr)
 {
-    return check_dead(check, "no fault from a register that CPUID advertises", "%s %s (MSR 0x%x) raises #GP", access,
-                      ibs_register_find(msr)->name, msr);
+    return check_wrong(check, "no fault from a register that CPUID advertises", "%s %s (MSR 0x%x) raises #GP", access,
+                       ibs_register_find(msr)->name, msr);
 }
 
 bool register_read(struct check *check, uint32_t msr, uint64_t *value)

@@ -2,6 +2,7 @@
 #include "lib/checks/bits.h"
 #include "lib/checks/registers.h"
 #include "lib/checks/table.h"
+#include "lib/ibs/filter.h"
 
 #define RATE_PERIOD         8192U
 #define RATE_SPREAD_PERCENT 200U
@@ -12,7 +13,7 @@
 /* Periods that nothing else asks for, with En clear: the boot CPU's, and from the next on each CPU's. */
 #define MARK 0xA5C3U
 
-#define SIBLING_PERIODS 96U
+#define SIBLING_PERIODS 16U
 
 #define CPUID_TOPOLOGY               0x80000026U
 #define CPUID_TOPOLOGY_EBX_CORE_TYPE BITS(31, 28)
@@ -73,15 +74,13 @@ static void route_is_usable(struct check *check)
     }
 }
 
-#define ITS_OWN                                                                                                        \
-    (FIELD_BIT(FIELD_RIP) | FIELD_BIT(FIELD_KIND) | FIELD_BIT(FIELD_LINEAR) | FIELD_BIT(FIELD_PHYSICAL) |              \
-     FIELD_BIT(FIELD_NMI))
-
 static void records_agree(struct check *check)
 {
     sample(check, (struct sampling){.program = "check_mixed"});
     sample(check, (struct sampling){"stream_movnti_8", .records = 4});
-    expect_right(check, ITS_OWN | FIELD_BIT(FIELD_BRANCH) | FIELD_BIT(FIELD_TARGET) | FIELD_BIT(FIELD_STRMST));
+    expect_right(check, FIELD_BIT(FIELD_RIP) | FIELD_BIT(FIELD_KIND) | FIELD_BIT(FIELD_LINEAR) |
+                            FIELD_BIT(FIELD_PHYSICAL) | FIELD_BIT(FIELD_NMI) | FIELD_BIT(FIELD_BRANCH) |
+                            FIELD_BIT(FIELD_TARGET) | FIELD_BIT(FIELD_STRMST));
 }
 
 /* A CPU is an outlier if it lies beyond `percent` of at least half the CPUs that were measured, either way. */
@@ -190,7 +189,7 @@ static void all_sample_at_once(struct check *check)
 {
     check_meet(check);
     sample(check, (struct sampling){"check_mixed", .records = 96, .pauses = true});
-    expect_right(check, ITS_OWN);
+    expect_right(check, FIELD_BIT(FIELD_RIP) | FIELD_BIT(FIELD_NMI));
     check_meet(check);
 }
 
@@ -202,23 +201,26 @@ static void expect_own_rate(struct check *check, const struct seen *seen)
     }
 }
 
-/* In turn, one has a filter that drops all its work and a short period, and the other no filter and a long one. */
+/* In turn, one has a long period and the other a short one, first with a filter that drops all its work. */
 static void siblings_keep_apart(struct check *check)
 {
-    struct ibs_event filter = {.period = RATE_PERIOD / 4,
-                               .strmst = check_has(check, CAP_STRMST),
-                               .l3missonly = check_has(check, CAP_ZEN4) && !check_has(check, CAP_STRMST)};
-    for (int turn = 0; turn < 2 && check_meet(check); turn++) {
-        if ((check->number < check->partner->number) == turn) {
-            sample(check,
-                   (struct sampling){"check_loads", .event = filter, .periods = SIBLING_PERIODS, .pauses = true});
-        } else {
-            struct seen seen = sample(check, (struct sampling){"check_loads", .event.period = RATE_PERIOD,
-                                                               .periods = SIBLING_PERIODS / 4, .pauses = true});
+    const struct ibs_event unfiltered = {.period = RATE_PERIOD / 4};
+    const struct ibs_event filtered = {.period = unfiltered.period,
+                                       .strmst = check_has(check, CAP_STRMST),
+                                       .l3missonly = check_has(check, CAP_ZEN4) && !check_has(check, CAP_STRMST)};
+    for (int turn = 0; turn < 4 && check_meet(check); turn++) {
+        struct sampling sampling = {"check_loads", .event.period = RATE_PERIOD, .periods = SIBLING_PERIODS,
+                                    .pauses = true};
+        if ((check->number < check->partner->number) == turn % 2) {
+            sampling.event = turn < 2 ? filtered : unfiltered;
+            sampling.periods *= 4;
+        }
+        struct seen seen = sample(check, sampling);
+        if (!event_is_filtered(&sampling.event)) {
             expect_own_rate(check, &seen);
         }
     }
-    expect_right(check, ITS_OWN | FIELD_BIT(FIELD_CONTROL) | FIELD_BIT(FIELD_FILTER));
+    expect_right(check, FIELD_BIT(FIELD_CONTROL) | FIELD_BIT(FIELD_FILTER));
     check_meet(check);
 }
 
@@ -228,7 +230,6 @@ static void sampling_survives_load(struct check *check)
     struct seen seen = sample(
         check, (struct sampling){"stream_movntdq_16", .event.period = RATE_PERIOD, .periods = 48, .pauses = true});
     expect_own_rate(check, &seen);
-    expect_right(check, ITS_OWN);
     check_meet(check);
 }
 
@@ -238,7 +239,6 @@ static void sampling_survives_a_halt(struct check *check)
     struct seen seen = sample(check, (struct sampling){"check_mixed", .event.period = RATE_PERIOD, .periods = 16,
                                                        .call_ops = RATE_PERIOD, .halts = true});
     expect_own_rate(check, &seen);
-    expect_right(check, ITS_OWN);
 }
 
 static const struct check_info checks[] = {

@@ -7,7 +7,7 @@
 #define STEADY_PLACES  8U
 #define STEADY_RECORDS 150U
 
-#define INTACT_PERIOD 512U
+#define SHORT_PERIOD 512U
 
 /* An op on registers in a steady loop takes some tens of cycles. */
 #define RETIRE_CYCLES_MAX 1023U
@@ -137,7 +137,7 @@ static void every_record_agrees(struct check *check)
 
 static void result_is_intact(struct check *check)
 {
-    sample(check, (struct sampling){"check_sum", .event.period = INTACT_PERIOD, .records = 48, .counted = COUNT_ALL,
+    sample(check, (struct sampling){"check_sum", .event.period = SHORT_PERIOD, .records = 48, .counted = COUNT_ALL,
                                     .compares = true});
     expect_right(check, FIELD_BIT(FIELD_RESULT));
 }
@@ -146,18 +146,22 @@ static void result_is_intact(struct check *check)
 static void modified_code_is_sampled(struct check *check)
 {
     static const char *const programs[] = {"check_self_modifying", "check_loads", "check_stores"};
-    struct sampling sampling = {.code_copy = check->memory.own.region.physical + OWN_CODE_OFFSET,
+    struct sampling sampling = {.event.period = SHORT_PERIOD,
+                                .records = 48,
+                                .counted = COUNT_PROGRAM,
+                                .code_copy = check->memory.own.region.physical + OWN_CODE_OFFSET,
                                 .memory_offset = OWN_CODE_OFFSET};
     for (size_t i = 0; i < COUNT_OF(programs) && copy_program(check, programs[i], sampling.code_copy); i++) {
         sampling.program = programs[i];
         sample(check, sampling);
         sampling.code_linear = check->current.job.code[0].linear;
         sampling.memory_offset = 0;
+        sampling.records = RECORDS_USUAL;
     }
     expect_right(check, FIELD_BIT(FIELD_RIP) | KIND);
 }
 
-/* A register that ignores every write is only noted: parts differ. */
+/* Some documents call OP_RIP read-only, so that is only noted. */
 static void walk_data_register(struct check *check, uint32_t msr, uint64_t bits)
 {
     uint64_t ones = 0;
@@ -167,10 +171,10 @@ static void walk_data_register(struct check *check, uint32_t msr, uint64_t bits)
     }
     bool writable = check->cpu->write_msr(msr, bits) && register_read(check, msr, &ones) &&
                     check->cpu->write_msr(msr, 0) && register_read(check, msr, &zeros) && ones != zeros;
-    if (writable && msr > MSR_OP_CTL) {
+    if (writable || msr != MSR_OP_RIP) {
         register_walk(check, msr, bits);
     } else {
-        check_figure(check, "%s_writable=%d", ibs_register_find(msr)->name, writable);
+        check_figure(check, "OP_RIP_writable=0");
     }
 }
 
@@ -242,7 +246,7 @@ static const struct check_info checks[] = {
      .run = result_is_intact},
     {"op.modified", "Code that modifies itself, or is replaced, is sampled as it is now", KIND_RULE, FROM_WORKLOAD,
      CAP_OP_SAM, .run = modified_code_is_sampled},
-    {"op.registers", "A data register that can be written keeps each bit of its fields", KIND_TREND, FROM_REGISTERS,
+    {"op.registers", "The op data registers keep each bit that is written to their fields", KIND_TREND, FROM_REGISTERS,
      CAP_OP_SAM, .run = data_registers_keep_values},
     {"op.extras", "BrnFuse and Microcode, for a compare with its branch and for STOSQ; reserved bits", KIND_OBSERVATION,
      FROM_NOWHERE, CAP_OP_SAM, .run = observe_extras},

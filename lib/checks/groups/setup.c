@@ -91,7 +91,8 @@ static void valid_sets(struct check *check)
 
 static void nmi_comes(struct check *check)
 {
-    struct seen seen = sample(check, (struct sampling){"check_adds", .records = 4, .counted = COUNT_ALL});
+    struct seen seen =
+        sample(check, (struct sampling){"check_adds", .records = 4, .counted = COUNT_ALL, .periods = 64});
     if (seen.ran && seen.nmis == seen.empty_nmis) {
         check_unlikely(check, "an NMI that finds Val set", "%lu NMIs, none with a record; %lu records had no NMI",
                        seen.nmis, seen.lost_nmis);

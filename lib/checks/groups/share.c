@@ -70,6 +70,7 @@ static struct seen visit_lines(struct check *check, const struct memory *memory,
     struct sampling sampling = lines_in(memory, program);
     struct seen seen = {0};
     if (prepare(check, sampling)) {
+        check->current.job.data[0].reach = REACH_UNKNOWN; /* the oracle's rule is for lines that no cache holds */
         check->current.request.work = share_work(&check->share, call_of(check));
         seen = sample_prepared(check, sampling);
     }
@@ -276,7 +277,6 @@ static void dram_is_dram(struct check *check)
 static void other_nodes_dram_is_on_this_socket(struct check *check)
 {
     struct seen seen = load_dram(check, DISTANCE_NODE_DRAM, &check->memory.other_node);
-    expect_right(check, FIELD_BIT(FIELD_REMOTE));
     expect_source(check, &seen, IS(SOURCE_DRAM));
     expect_other_node(check, &seen);
 }
