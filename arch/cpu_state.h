@@ -21,7 +21,6 @@ struct cpu_state {
     uint64_t apic_base;          /* the MSR */
     uint64_t timer_ticks_per_ms; /* of the APIC timer, once it is known to work */
     size_t untraced_writes;      /* for which the trace had no room */
-    bool image_aliased;          /* OLD */
 
     /* The boot CPU reads this while the step runs, so it has a line of its own. */
     _Alignas(CACHE_LINE_BYTES) unsigned starts;

@@ -28,36 +28,6 @@ static bool start(const struct plan *plan, struct capture *capture, struct outco
     return driver_start(plan, capture, outcome);
 }
 
-/* OLD, down to `operations`. */
-static const struct image *image;
-
-void step_use_image(const struct image *used)
-{
-    image = used;
-}
-
-static uint8_t *map_region(const struct region *region, enum page_size pages, enum memory_type type,
-                           struct outcome *outcome)
-{
-    paging_unmap_windows();
-    this_cpu()->image_aliased = false;
-    uint64_t linear = pages == PAGES_FIRMWARE ? region->physical : 3 * WINDOW_FLOOR;
-    struct window window = {linear, region->physical, region->bytes, pages, type, WINDOW_DATA, REACH_UNKNOWN};
-    return paging_map_window(&window, region, outcome);
-}
-
-static uint64_t run_job(const struct kernel_job *job)
-{
-    uint64_t alias = job->code_high ? HIGH_ALIAS_BASE : 0;
-    if (alias && !this_cpu()->image_aliased) {
-        uint64_t text = image->text_start;
-        struct window code = {alias + text, text, image->text_end - text, PAGES_4K, .use = WINDOW_CODE};
-        this_cpu()->image_aliased = paging_map_window(&code, NULL, &(struct outcome){0});
-    }
-    return ((program_entry *)((uintptr_t)job->kernel->entry + alias))(job->base, job->iterations, job->stride,
-                                                                      job->value);
-}
-
 static const struct cpu_ops operations = {
     .cpuid = cpuid,
     .ticks = clock_ticks,
@@ -75,8 +45,6 @@ static const struct cpu_ops operations = {
     .map_window = paging_map_window,
     .unmap_windows = paging_unmap_windows,
     .call = call_program,
-    .map = map_region,
-    .run = run_job,
     .start = start,
     .count = driver_count,
     .poll = driver_poll,
@@ -95,7 +63,6 @@ static void run_body(void *context)
     cpu->ibs = identify_ibs();
     driver_begin(&cpu->ibs);
     cpu->isa = isa_enable(&state->isa);
-    state->image_aliased = false;
     paging_enter();
     if (!call->place->located) {
         topology_locate(cpuid_leaf, call->place);

@@ -17,6 +17,3 @@ void step_run(struct step_call *call);
 
 /* Only the cleanup, for a CPU that firmware reset in the middle of step_run. */
 void step_recover(struct step_call *call);
-
-/* OLD */
-void step_use_image(const struct image *image);

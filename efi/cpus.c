@@ -80,7 +80,6 @@ bool cpus_start(struct machine *machine, struct outcome *outcome)
     struct board *board = &machine->board;
     count = min_u64(count, CPUS_MAX);
     processors = (struct processors){.board = board, .image = &machine->image, .mp = mp};
-    step_use_image(&machine->image);
     board->cpus = memory_allocate(count * sizeof *board->cpus, "the CPUs", outcome);
     processors.each = memory_allocate(count * sizeof *processors.each, "the CPUs", outcome);
     if (!board->cpus || !processors.each) {

@@ -15,9 +15,6 @@ void cpus_dismiss(void);
 void cpus_run_step(const struct step *step, struct step_end *ends);
 void cpus_release_region(struct region *region);
 
-/* OLD */
-bool cpus_visit(const struct visit *visit, struct outcome *outcome);
-
 /*
  * The boot CPU runs under the probe's IDT between these two, so that any fault of the probe is reported. It must not
  * while firmware wakes an AP, which is handed the boot CPU's IDT.

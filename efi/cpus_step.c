@@ -187,16 +187,6 @@ void cpus_run_on_boot_cpu(void (*body)(const struct cpu_ops *cpu, void *unused))
     run_step(&(struct step){.cpus = &alone, .body = body}, &end, processors.board->boot_cpu);
 }
 
-bool cpus_visit(const struct visit *visit, struct outcome *outcome)
-{
-    struct cpu_set alone = {0};
-    struct step_end end;
-    cpu_set_add(&alone, visit->cpu);
-    run_step(&(struct step){&alone, visit->body, visit->context, visit->keep_controls}, &end, visit->cpu);
-    outcome_merge(outcome, &end.outcome);
-    return end.ran;
-}
-
 /* An unaliased region holds some of the tables that the waiting APs run on. */
 void cpus_release_region(struct region *region)
 {

@@ -68,7 +68,6 @@ bool machine_open(struct machine *machine, struct identity *identity, struct out
         .gather = cpus_gather,
         .dismiss = cpus_dismiss,
         .run_step = cpus_run_step,
-        .visit = cpus_visit,
         .allocate = memory_allocate,
         .release = memory_release,
         .allocate_region = memory_allocate_region,

@@ -3,8 +3,6 @@
  *
  * Work on CPUs comes in steps. A step is a function that runs on each of them with interrupts off, the probe's own IDT
  * and no firmware. It cannot print or allocate, has little stack, and leaves what it saw in memory for the boot CPU.
- *
- * Whatever is marked OLD goes with its last user.
  */
 #pragma once
 
@@ -92,10 +90,6 @@ struct cpu_ops {
     void (*unmap_windows)(void);
     uint64_t (*call)(const struct call *call);
 
-    /* OLD */
-    uint8_t *(*map)(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome);
-    uint64_t (*run)(const struct kernel_job *job);
-
     /*
      * The IBS driver. start() proves the route and the registers, zeroes the data registers and arms the units.
      * Every start() that returned true needs a stop(), which waits out late NMIs and fails if a unit runs on.
@@ -125,16 +119,6 @@ struct step_end {
 /* A CPU has hung once a step has gone on for this long since its beginning or, if it is gathered, its last start(). */
 #define STEP_TIMEOUT_SECONDS 30U
 
-/* OLD */
-struct visit {
-    unsigned cpu;
-    void (*body)(const struct cpu_ops *cpu, void *context);
-    void *context;
-    bool keep_controls; /* leave the disabled control registers as the body wrote them, for a later visit to restore */
-};
-
-#define VISIT_TIMEOUT_SECONDS 30U
-
 /* These run on the boot CPU, outside any step. */
 struct machine {
     struct ibs_cpu ibs; /* of the boot CPU */
@@ -158,12 +142,6 @@ struct machine {
      * log. Fills their entries of `ends`, which is indexed by CPU. A unit left running is stopped.
      */
     void (*run_step)(const struct step *step, struct step_end *ends);
-
-    /*
-     * OLD. False, with the cause, if the body did not run to its end: the CPU would not start, hung past the time limit
-     * or took an exception. A CPU that hung is not tried again. A unit left running is stopped.
-     */
-    bool (*visit)(const struct visit *visit, struct outcome *outcome);
 
     /* Zeroed memory; NULL, with an ERROR that names `purpose`, if there is too little. */
     void *(*allocate)(size_t bytes, const char *purpose, struct outcome *outcome);

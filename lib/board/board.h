@@ -79,8 +79,6 @@ struct region_request {
     /* If either is given, the place is the free one whose address has the most of these bits set, and of those clear.
      */
     uint64_t ones_wanted, zeros_wanted;
-
-    bool evict; /* OLD */
 };
 
 /* Contiguous physical memory, with room beside it for the page tables that will map it. */

@@ -181,9 +181,6 @@ static bool parse_operands(const char *const *words, size_t count, struct comman
                            SPAN_ARGS(span_of(words[0])), command_name(command->kind),
                            command->kind == COMMAND_CHECK ? ", such as --only IDS" : "");
     }
-    for (size_t i = 0; i < count; i++) {
-        command->record.runs_file |= names_file(words[i]);
-    }
     return workload_parse(words, count, &command->record.workload, outcome);
 }
 

@@ -44,7 +44,6 @@ struct record_options {
     const char *output;                  /* -o, or NULL */
     bool overwrite;                      /* --force */
     const char *load;                    /* --load, a CPU list, or NULL */
-    bool runs_file;                      /* the workload has a file= */
     struct workload workload;
 };
 

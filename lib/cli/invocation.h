@@ -20,3 +20,9 @@ struct invocation {
     char detail[RESULT_DETAIL_SIZE]; /* ends the `result:` line, as in "3 of 4 CPUs" */
     uint64_t streaming_stores;       /* that `record` kept, for the default run's summary */
 };
+
+/* ERROR, and false, once Esc has been pressed. */
+static inline bool still_wanted(const struct machine *machine, struct outcome *outcome)
+{
+    return !machine->aborted() || outcome_set(outcome, VERDICT_ERROR, "aborted with Esc");
+}

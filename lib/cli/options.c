@@ -93,8 +93,7 @@ static char *lowered(char *text)
     return text;
 }
 
-/* It cuts the word as workload_parse does, since the Secure Boot gate rests on it. */
-bool names_file(const char *word)
+static bool names_file(const char *word)
 {
     struct span rest = span_of(word);
     return span_is(span_cut(&rest, '='), "file") && rest.text;

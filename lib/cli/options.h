@@ -77,9 +77,6 @@ struct sorted_words {
 /* Separates the options, which may stand anywhere, from the other words. All but paths and labels become lower case. */
 void options_sort_words(char *const *words, size_t count, struct sorted_words *sorted);
 
-/* Whether a word of a workload is file=PATH. */
-bool names_file(const char *word);
-
 /* Sets the ERROR for a word that is no option of `kind`, and returns false. */
 bool option_refuse(const char *word, enum command_kind kind, struct outcome *outcome);
 

@@ -100,7 +100,7 @@ bool option_set_value(struct command *command, enum option_id id, const char *va
         command->check.repeat = 0;
         return parse_time(value, &command->seconds, outcome);
     case OPTION_FROM:
-        return span_number_in(span_of(value), options[id].name, 0, INT64_MAX, &command->exercise.from, outcome);
+        return span_number_in(span_of(value), options[id].name, 0, UINT64_MAX, &command->exercise.from, outcome);
     case OPTION_SEED:
         return parse_seed(value, command, outcome);
     case OPTION_MSR:

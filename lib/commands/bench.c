@@ -1,7 +1,6 @@
 #include "lib/commands/bench.h"
 
 #include "lib/commands/each_cpu.h"
-#include "lib/report/survey.h"
 #include "lib/run/capture.h"
 
 #define PERIODS_OF_WORK 128U

@@ -8,10 +8,9 @@
 #include "lib/commands/check.h"
 #include "lib/commands/exercise/exercise.h"
 #include "lib/commands/info.h"
-#include "lib/commands/record/outputs.h"
+#include "lib/commands/record/record.h"
 #include "lib/commands/record/summary.h"
 #include "lib/commands/secure_boot.h"
-#include "lib/report/survey.h"
 
 static void run_list(struct invocation *run)
 {
@@ -35,14 +34,10 @@ static const struct {
     void (*run)(struct invocation *run);
     enum need need;
 } handlers[COMMAND_COUNT] = {
-    [COMMAND_DEFAULT] = {NULL, NEEDS_MACHINE},
-    [COMMAND_INFO] = {info_run, NEEDS_MACHINE},
-    [COMMAND_RECORD] = {record_with_outputs, NEEDS_IBS},
-    [COMMAND_CHECK] = {check_run, NEEDS_IBS},
-    [COMMAND_EXERCISE] = {exercise_run, NEEDS_IBS},
-    [COMMAND_BENCH] = {bench_run, NEEDS_IBS},
-    [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},
-    [COMMAND_LIST] = {run_list, NEEDS_NOTHING},
+    [COMMAND_DEFAULT] = {NULL, NEEDS_MACHINE},      [COMMAND_INFO] = {info_run, NEEDS_MACHINE},
+    [COMMAND_RECORD] = {record_run, NEEDS_IBS},     [COMMAND_CHECK] = {check_run, NEEDS_IBS},
+    [COMMAND_EXERCISE] = {exercise_run, NEEDS_IBS}, [COMMAND_BENCH] = {bench_run, NEEDS_IBS},
+    [COMMAND_MSR] = {msr_run, NEEDS_MACHINE},       [COMMAND_LIST] = {run_list, NEEDS_NOTHING},
     [COMMAND_HELP] = {run_help, NEEDS_NOTHING},
 };
 
@@ -75,27 +70,13 @@ static void check_requirements(struct invocation *run)
     }
 }
 
-/* The CPUs that sample, and those that work beside them. */
-static struct cpu_set cpus_in_use(const struct invocation *run)
-{
-    struct cpu_set cpus = run->cpus;
-    const struct record_options *record = &run->command->record;
-    if (record->load) {
-        struct cpu_set loaded = cpu_list_set(record->load, &run->machine->board);
-        FOR_EACH_CPU (cpu, &loaded) {
-            cpu_set_add(&cpus, cpu);
-        }
-    }
-    return cpus;
-}
-
 static void run_with_registers(struct session *session, struct invocation *run, enum command_kind kind)
 {
     bool writes = msr_accesses_write(&run->command->registers);
     bool samples = handlers[kind].need == NEEDS_IBS;
     session->registers_stay |= writes && kind == COMMAND_MSR;
     session->changed_registers |= samples && (writes || session->registers_stay);
-    struct cpu_set cpus = cpus_in_use(run);
+    struct cpu_set cpus = record_cpus(&run->command->record, run->cpus, &run->machine->board);
     if (!samples || !writes || msr_set(&session->set_registers, run, &cpus)) {
         handlers[kind].run(run);
     }
@@ -117,9 +98,7 @@ static void run_on_machine(struct session *session, struct invocation *run, enum
     }
     run->cpus = command_cpus(command, kind, &run->machine->board);
     bool traced = command->trace && session->set_trace;
-    if (!handlers[kind].run) { /* OLD */
-        outcome_set(&run->outcome, VERDICT_ERROR, "this build cannot run %s", command_name(kind));
-    } else if (!traced || session->set_trace(true, &run->outcome)) {
+    if (!traced || session->set_trace(true, &run->outcome)) {
         run_with_registers(session, run, kind);
     }
     if (traced) {

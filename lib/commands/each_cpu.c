@@ -1,7 +1,6 @@
 #include "lib/commands/each_cpu.h"
 
 #include "lib/report/cpu_groups.h"
-#include "lib/report/survey.h"
 
 bool turn_step(struct cpu_turn *turn, void (*body)(const struct cpu_ops *cpu, void *context), void *context)
 {

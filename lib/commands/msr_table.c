@@ -71,8 +71,8 @@ bool msr_table_first_step(struct msr_table *table, msr_body *body, struct outcom
 {
     struct dispatch *dispatch = &table->dispatch;
     FOR_EACH_CPU (cpu, &dispatch->chosen) {
-        if (dispatch->machine->aborted()) {
-            return outcome_set(outcome, VERDICT_ERROR, "aborted with Esc");
+        if (!still_wanted(dispatch->machine, outcome)) {
+            return false;
         }
         struct cpu_set alone = {0};
         cpu_set_add(&alone, cpu);

@@ -5,7 +5,7 @@ bool secure_boot_allows(const struct machine *machine, const struct command *com
     const char *refused = NULL;
     if (msr_accesses_write(&command->registers)) {
         refused = command->kind == COMMAND_MSR ? "msr writes no register" : "--msr writes no register";
-    } else if (command->record.runs_file) {
+    } else if (*command->record.workload.path) {
         refused = "record runs no code from a file";
     } else if (command->exercise.replay) {
         refused = "exercise replays no file";

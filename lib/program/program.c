@@ -1,6 +1,5 @@
 #include "lib/program/program.h"
 
-#include "lib/base/symbols.h"
 #include "lib/base/text.h"
 
 const struct program *program_find(const struct program_set *set, const char *name)
@@ -8,26 +7,6 @@ const struct program *program_find(const struct program_set *set, const char *na
     for (size_t i = 0; i < set->count; i++) {
         if (text_equal(set->kernels[i]->name, name)) {
             return set->kernels[i];
-        }
-    }
-    return NULL;
-}
-
-static uint64_t offset_in(const struct program *kernel, uint64_t address)
-{
-    return address_without_alias(address) - (uintptr_t)kernel->entry;
-}
-
-bool kernel_holds(const struct program *kernel, uint64_t address)
-{
-    return offset_in(kernel, address) < kernel->code_bytes;
-}
-
-const struct insn *kernel_site_at(const struct program *kernel, uint64_t address)
-{
-    for (uint32_t i = 0; i < kernel->insn_count; i++) {
-        if (kernel->insns[i].offset == offset_in(kernel, address)) {
-            return &kernel->insns[i];
         }
     }
     return NULL;

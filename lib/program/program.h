@@ -78,16 +78,3 @@ const struct insn *program_insn_at(const struct program *program, uint64_t offse
 
 /* Whether a marked instruction has any of `flags`. */
 bool program_marks_any(const struct program *program, uint32_t flags);
-
-/* The old way to run a kernel, until its last user has gone. */
-struct kernel_job {
-    const struct program *kernel;
-    uint8_t *base;
-    uint64_t iterations;
-    uint64_t stride;
-    uint64_t value;
-    bool code_high;
-};
-
-bool kernel_holds(const struct program *kernel, uint64_t address);
-const struct insn *kernel_site_at(const struct program *kernel, uint64_t address);

@@ -7,6 +7,21 @@ bool workload_is_stream(const struct workload *workload)
     return workload->type == &stream_workload;
 }
 
+bool workload_is_share(const struct workload *workload)
+{
+    return workload->type == &share_workload;
+}
+
+const char *workload_place(const struct image *image, uint64_t address, char text[SYMBOL_TEXT_SIZE])
+{
+    uint64_t offset;
+    if (!workload_code_offset(address, &offset)) {
+        return symbol_format(image, address, text);
+    }
+    text_format(text, SYMBOL_TEXT_SIZE, "code+0x%lx", offset);
+    return text;
+}
+
 /* NULL for one that is left to workload_open. */
 static const char *value_text(const struct workload *workload, enum parameter parameter, char text[SIZE_TEXT_SIZE])
 {
@@ -26,6 +41,11 @@ static const char *value_text(const struct workload *workload, enum parameter pa
         return page_names.words[workload->pages];
     case PARAMETER_MEM:
         return memory_names.words[workload->memory];
+    case PARAMETER_WRITER:
+        text_format(text, SIZE_TEXT_SIZE, "%u", workload->writer);
+        return text;
+    case PARAMETER_FILE:
+        return workload->path;
     default:
         return code_names.words[workload->code_high];
     }
@@ -38,7 +58,10 @@ const char *workload_format(const struct workload *workload, char text[WORKLOAD_
         char number[SIZE_TEXT_SIZE];
         const char *value = value_text(workload, parameter, number);
         if (value && workload_takes(workload->type, parameter)) {
-            text_append(text, WORKLOAD_TEXT_SIZE, " %s=%s", parameter_names.words[parameter], value);
+            struct span rest = span_of(value);
+            span_cut(&rest, ' ');
+            const char *quote = rest.text ? "\"" : "";
+            text_append(text, WORKLOAD_TEXT_SIZE, " %s=%s%s%s", parameter_names.words[parameter], quote, value, quote);
         }
     }
     return text;
@@ -55,6 +78,8 @@ static void list_parameters(const struct out *out)
         [PARAMETER_PAGES] = "firmware (its own mapping), 4k, 2m or 1g",
         [PARAMETER_MEM] = "wb, wc or uc",
         [PARAMETER_CODE] = "low, or high to run from addresses with bit 63 set",
+        [PARAMETER_WRITER] = "the CPU that writes the lines; those of -C load them",
+        [PARAMETER_FILE] = "the path of the code on the boot volume",
     };
     out_text(out, "workload parameters (KEY=VALUE):\n");
     for (size_t i = 0; i < PARAMETER_COUNT; i++) {

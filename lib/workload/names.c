@@ -1,6 +1,7 @@
 #include "lib/workload/names.h"
 
-static const char *const parameters[] = {"insn", "width", "size", "stride", "node", "pages", "mem", "code"};
+static const char *const parameters[] = {"insn",  "width", "size", "stride", "node",
+                                         "pages", "mem",   "code", "writer", "file"};
 static const char *const placements[] = {"any", "local", "remote", "socket"};
 static const char *const page_sizes[] = {"firmware", "4k", "2m", "1g"};
 static const char *const memory_types[] = {"wb", "wc", "uc"};
@@ -13,7 +14,8 @@ const struct names memory_names = {memory_types, COUNT_OF(memory_types)};
 const struct names code_names = {code_halves, COUNT_OF(code_halves)};
 
 const struct workload_type *const workload_types[WORKLOAD_TYPE_COUNT] = {
-    &stream_workload, &mixed_workload, &load_workload, &chase_workload, &branch_workload,
+    &stream_workload, &mixed_workload, &load_workload, &chase_workload,
+    &branch_workload, &share_workload, &code_workload,
 };
 
 bool names_offer(const struct names *names, struct choice *choice, size_t *index)

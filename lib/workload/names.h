@@ -18,7 +18,7 @@ extern const struct names page_names;      /* enum page_size */
 extern const struct names memory_names;    /* enum memory_type */
 extern const struct names code_names;      /* code_high */
 
-#define WORKLOAD_TYPE_COUNT 5
+#define WORKLOAD_TYPE_COUNT 7
 
 extern const struct workload_type *const workload_types[WORKLOAD_TYPE_COUNT];
 

@@ -24,7 +24,7 @@ static bool choose_variant(struct workload_run *run, const struct machine *machi
             continue;
         }
         run->variant = variant;
-        run->kernel = program_find(&machine->kernels, variant->kernel);
+        run->kernel = variant->kernel ? program_find(&machine->kernels, variant->kernel) : &run->workload.code;
         uint32_t missing = run->kernel->isa & ~machine->isa;
         if (!missing) {
             return true;
@@ -39,9 +39,12 @@ static bool choose_variant(struct workload_run *run, const struct machine *machi
 
 static uint64_t default_bytes(const struct workload_run *run, const struct board *board)
 {
+    if (run->workload.type->default_bytes) {
+        return run->workload.type->default_bytes;
+    }
     uint64_t cache_bytes = run->workload.memory == MEMORY_WB ? board->cache_bytes : 0;
     uint64_t bytes = min_u64(max_u64(CACHE_MULTIPLE * cache_bytes, DEFAULT_BYTES_MIN), DEFAULT_BYTES_MAX);
-    return max_u64(bytes, run_iteration_bytes(run));
+    return max_u64(bytes >> run->workload.halvings, run_iteration_bytes(run));
 }
 
 static bool open_buffer(struct workload_run *run, const struct machine *machine, unsigned cpu, struct outcome *outcome)
@@ -63,9 +66,40 @@ static bool open_buffer(struct workload_run *run, const struct machine *machine,
         .placement = workload->placement,
         .node = workload->node,
         .cpu = cpu,
-        .evict = workload->memory != MEMORY_WB,
+        .unaliased = workload->memory != MEMORY_WB,
     };
     return machine->allocate_region(&request, &run->region, outcome);
+}
+
+/* A spare byte, so that code which runs off its end meets a trap. */
+static bool open_code(struct workload_run *run, const struct machine *machine, unsigned cpu, struct outcome *outcome)
+{
+    struct region_request request = {run->kernel->code_bytes + 1U, PAGES_4K, .cpu = cpu, .unaliased = true};
+    return machine->allocate_region(&request, &run->code_region, outcome);
+}
+
+void run_place(struct workload_run *run, const struct board *board, unsigned cpu)
+{
+    const struct workload *workload = &run->workload;
+    uint64_t alias = workload->code_high ? HIGH_ALIAS_BASE : 0;
+    uint64_t entry = (uintptr_t)run->kernel->entry; /* firmware maps the image at its physical address */
+    bool own = run->code_region.bytes != 0;
+    run->job = (struct job){
+        .program = run->kernel,
+        .code = {{alias + (own ? CODE_LINEAR : entry), own ? run->code_region.physical : entry,
+                  run->kernel->code_bytes + own, own || alias ? PAGES_4K : PAGES_FIRMWARE, .use = WINDOW_CODE}},
+        .stride = workload->stride,
+        .walk_shift_bytes = workload->type == &load_workload ? CACHE_LINE_BYTES : 0,
+    };
+    if (run->region.bytes) {
+        run->job.data[0] = (struct window){workload->pages == PAGES_FIRMWARE ? run->region.physical : BUFFER_LINEAR,
+                                           run->region.physical,
+                                           workload->bytes,
+                                           workload->pages,
+                                           workload->memory,
+                                           WINDOW_DATA,
+                                           board_reach(board, cpu, run->region.node)};
+    }
 }
 
 bool workload_open(struct workload_run *run, const struct workload *workload, const struct machine *machine,
@@ -84,12 +118,20 @@ bool workload_open(struct workload_run *run, const struct workload *workload, co
     }
     run->workload.instruction = run->variant->instruction;
     run->workload.width_bytes = run->variant->width_bytes;
-    return !workload_takes(workload->type, PARAMETER_SIZE) || open_buffer(run, machine, cpu, outcome);
+    if ((*workload->path && !open_code(run, machine, cpu, outcome)) ||
+        (workload_takes(workload->type, PARAMETER_SIZE) && !open_buffer(run, machine, cpu, outcome))) {
+        return false;
+    }
+    run_place(run, &machine->board, cpu);
+    return true;
 }
 
 void workload_close(struct workload_run *run, const struct machine *machine)
 {
-    if (run->region.bytes) {
+    if (run->region.bytes && !run->borrowed) {
         machine->release_region(&run->region);
+    }
+    if (run->code_region.bytes) {
+        machine->release_region(&run->code_region);
     }
 }

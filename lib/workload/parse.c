@@ -1,5 +1,6 @@
 /* Reads WORKLOAD [KEY=VALUE...], in any letter case. */
 #include "lib/board/size.h"
+#include "lib/run/share.h"
 #include "lib/workload/names.h"
 
 static bool parse_name(struct span value, const struct names *names, const char *what, size_t *index,
@@ -58,6 +59,14 @@ static bool parse_node(struct span value, struct workload *workload, struct outc
     return choice_refuse(&choice, "node", outcome);
 }
 
+static bool parse_writer(struct span value, struct workload *workload, struct outcome *outcome)
+{
+    uint64_t cpu = 0;
+    bool valid = span_number_in(value, "writer", 0, CPUS_MAX - 1, &cpu, outcome);
+    workload->writer = (unsigned)cpu;
+    return valid;
+}
+
 static bool parse_value(enum parameter parameter, struct span value, struct workload *workload, struct outcome *outcome)
 {
     size_t index;
@@ -73,7 +82,14 @@ static bool parse_value(enum parameter parameter, struct span value, struct work
         return parse_bytes(value, "stride", STRIDE_MIN, STRIDE_MAX, &workload->stride, outcome);
     case PARAMETER_NODE:
         return parse_node(value, workload, outcome);
+    case PARAMETER_WRITER:
+        return parse_writer(value, workload, outcome);
+    case PARAMETER_FILE:
+        text_format(workload->path, sizeof workload->path, "%.*s", (int)value.length, value.text);
+        return value.length <= WORKLOAD_PATH_MAX ||
+               outcome_set(outcome, VERDICT_ERROR, "the limit of a path is %d characters", WORKLOAD_PATH_MAX);
     case PARAMETER_PAGES:
+        workload->pages_given = true;
         valid = parse_name(value, &page_names, "page size", &index, outcome);
         workload->pages = (enum page_size)index;
         return valid;
@@ -161,14 +177,34 @@ static bool check_variants(const struct workload *workload, struct outcome *outc
 }
 
 /* The firmware's mapping is write-back, so another type needs page tables of our own. */
-static bool settle_pages(struct workload *workload, bool pages_given, struct outcome *outcome)
+static bool settle_pages(struct workload *workload, struct outcome *outcome)
 {
+    if (*workload->path && !workload->pages_given) {
+        workload->pages = PAGES_4K; /* so that an access beyond the buffer faults */
+    }
     if (workload->memory == MEMORY_WB || workload->pages != PAGES_FIRMWARE) {
         return true;
     }
     workload->pages = PAGES_2M;
-    return !pages_given || outcome_set(outcome, VERDICT_ERROR, "mem=%s needs pages=4k, 2m or 1g, not pages=firmware",
-                                       memory_names.words[workload->memory]);
+    return !workload->pages_given ||
+           outcome_set(outcome, VERDICT_ERROR, "mem=%s needs pages=4k, 2m or 1g, not pages=firmware",
+                       memory_names.words[workload->memory]);
+}
+
+static bool check_needs(const struct workload *workload, uint64_t given, struct outcome *outcome)
+{
+    if (workload->type == &code_workload && !(given & BIT(PARAMETER_FILE))) {
+        return outcome_set(outcome, VERDICT_ERROR, "code needs file=PATH, a flat binary on the boot volume");
+    }
+    if (workload->type == &share_workload && !(given & BIT(PARAMETER_WRITER))) {
+        return outcome_set(outcome, VERDICT_ERROR, "share needs writer=CPU");
+    }
+    if (workload->type == &share_workload &&
+        (workload->bytes > SHARE_BYTES || (workload->bytes & (workload->bytes - 1)))) {
+        return outcome_set(outcome, VERDICT_ERROR, "the size of share is a power of two from 4K to %luK",
+                           SHARE_BYTES / KIB);
+    }
+    return true;
 }
 
 bool workload_parse(const char *const *words, size_t count, struct workload *workload, struct outcome *outcome)
@@ -184,5 +220,6 @@ bool workload_parse(const char *const *words, size_t count, struct workload *wor
             return false;
         }
     }
-    return check_variants(workload, outcome) && settle_pages(workload, given & BIT(PARAMETER_PAGES), outcome);
+    return check_needs(workload, given, outcome) && check_variants(workload, outcome) &&
+           settle_pages(workload, outcome);
 }

@@ -1,4 +1,4 @@
-/* What all workloads do alike inside a visit. */
+/* What all workloads do alike inside a step. */
 #include "lib/workload/type.h"
 
 #define FILLER_ITERATION_BYTES ((uint64_t)ACCESSES_PER_ITERATION * FILLER_WIDTH_BYTES)
@@ -9,11 +9,22 @@ bool workload_map(struct workload_run *run, const struct cpu_ops *cpu, struct ou
         return outcome_set(outcome, VERDICT_UNSUPPORTED, "this CPU cannot run %s, although the boot CPU can",
                            run->kernel->name);
     }
-    if (!run->region.bytes) {
-        return true;
+    if ((run->code_region.bytes && !run->installed && !code_install(run, cpu, outcome)) ||
+        !cpu->map_window(&run->job.code[0], NULL, outcome)) {
+        return false;
     }
-    run->base = cpu->map(&run->region, run->workload.pages, run->workload.memory, outcome);
-    return run->base != NULL;
+    run->base = run->region.bytes ? cpu->map_window(&run->job.data[0], &run->region, outcome) : NULL;
+    return run->base || !run->region.bytes;
+}
+
+bool workload_holds(const struct workload_run *run, uint64_t address)
+{
+    return window_holds(&run->job.code[0], address);
+}
+
+const struct insn *workload_insn_at(const struct workload_run *run, uint64_t address)
+{
+    return program_insn_at(run->kernel, address - run->job.code[0].linear);
 }
 
 bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu)
@@ -24,6 +35,9 @@ bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu)
 uint64_t workload_step(const struct cpu_ops *cpu, void *context, uint64_t ops)
 {
     struct workload_run *run = context;
+    if (!run->kernel->insn_count) {
+        return code_step(run, cpu, ops);
+    }
     uint64_t iterations = max_u64(ops / run->kernel->ops_per_iteration, 1);
     for (uint64_t left = iterations; left;) {
         uint64_t position = run->iterations % run->pass_iterations;
@@ -32,14 +46,16 @@ uint64_t workload_step(const struct cpu_ops *cpu, void *context, uint64_t ops)
         run->iterations += count;
         left -= count;
     }
-    run->bytes_moved += iterations * variant_accesses(run->variant) * (run->base ? run->variant->width_bytes : 0);
+    if (run->base && run->workload.type->verify) {
+        run->bytes_moved += iterations * variant_accesses(run->variant) * run->variant->width_bytes;
+    }
     return iterations * run->kernel->ops_per_iteration;
 }
 
 bool workload_verify(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome)
 {
     (void)cpu;
-    if (!run->workload.type->verify(run, outcome)) {
+    if (run->workload.type->verify && !run->workload.type->verify(run, outcome)) {
         return false;
     }
     run->verified = 0;
@@ -55,9 +71,8 @@ uint64_t run_iteration_bytes(const struct workload_run *run)
 uint64_t run_kernel(const struct workload_run *run, const struct cpu_ops *cpu, uint64_t offset, uint64_t iterations,
                     uint64_t value)
 {
-    uint8_t *start = run->base ? run->base + offset : NULL;
-    return cpu->run(
-        &(struct kernel_job){run->kernel, start, iterations, run->workload.stride, value, run->workload.code_high});
+    const struct job *job = &run->job;
+    return cpu->call(&(struct call){job->code[0].linear, job->data[0].linear + offset, iterations, job->stride, value});
 }
 
 /* A region is whole pages, so the last iteration may run past the size that was asked for. */
@@ -66,9 +81,9 @@ bool run_fill(struct workload_run *run, const struct cpu_ops *cpu)
     uint64_t left_bytes = round_up(run->workload.bytes, FILLER_ITERATION_BYTES) - run->prepared;
     uint64_t bytes = min_u64(left_bytes, PIECE_WORDS * WORD_BYTES);
     if (bytes) {
-        cpu->run(&(struct kernel_job){
-            .kernel = run->filler,
-            .base = run->base + run->prepared,
+        cpu->call(&(struct call){
+            .entry = (uintptr_t)run->filler->entry,
+            .base = run->job.data[0].linear + run->prepared,
             .iterations = bytes / FILLER_ITERATION_BYTES,
             .stride = FILLER_WIDTH_BYTES,
             .value = run_filled_word(run, run->prepared),

@@ -1,7 +1,6 @@
 /* What one workload gives to the code that parses, opens and steps them all. Private to lib/workload. */
 #pragma once
 
-#include "lib/machine.h"
 #include "lib/workload/workload.h"
 
 #define ACCESSES_PER_ITERATION 16U /* as in arch/kernels/walk.inc */
@@ -19,6 +18,10 @@
 #define STRIDE_MIN       4U
 #define STRIDE_MAX       GIB
 
+/* Where a buffer lies unless it has the firmware's pages, and where the user's code does. */
+#define BUFFER_LINEAR UINT64_C(0x600000000000)
+#define CODE_LINEAR   UINT64_C(0x500000000000)
+
 enum parameter {
     PARAMETER_INSN,
     PARAMETER_WIDTH,
@@ -28,11 +31,13 @@ enum parameter {
     PARAMETER_PAGES,
     PARAMETER_MEM,
     PARAMETER_CODE,
+    PARAMETER_WRITER,
+    PARAMETER_FILE,
     PARAMETER_COUNT,
 };
 
-/* The parameters from `first` on, as a set. */
-#define PARAMETERS_FROM(first) BITS(PARAMETER_COUNT - 1, first)
+/* The parameters from `first` to `code`, as a set. */
+#define PARAMETERS_FROM(first) BITS(PARAMETER_CODE, first)
 
 #define VARIANT_USUAL  (1U << 0) /* it can be chosen without insn= */
 #define VARIANT_ZEROES (1U << 1) /* it stores zeros instead of the pattern */
@@ -53,17 +58,19 @@ struct workload_type {
     const struct workload_variant *variants; /* the first that fits the parameters and the CPU is used */
     size_t variant_count;
     uint64_t default_stride;  /* 0 for the width */
+    uint64_t default_bytes;   /* 0 for a multiple of the cache */
     uint64_t pass_iterations; /* 0 for as many as cover the buffer */
 
     /* As workload_prepare; may be NULL. */
     bool (*prepare)(struct workload_run *run, const struct cpu_ops *cpu);
     /* Runs `count` iterations from `position` in the current pass. They never go past its end. */
     void (*advance)(struct workload_run *run, const struct cpu_ops *cpu, uint64_t position, uint64_t count);
-    /* As workload_verify. `verified` and `expected` start at 0. */
+    /* As workload_verify. `verified` and `expected` start at 0. NULL if there is nothing to verify. */
     bool (*verify)(struct workload_run *run, struct outcome *outcome);
 };
 
-extern const struct workload_type stream_workload, mixed_workload, load_workload, chase_workload, branch_workload;
+extern const struct workload_type stream_workload, mixed_workload, load_workload, chase_workload, branch_workload,
+    share_workload, code_workload;
 
 static inline bool workload_takes(const struct workload_type *type, enum parameter parameter)
 {
@@ -86,6 +93,17 @@ bool variant_is_first(const struct workload_type *type, size_t index);
 
 /* Adds to `text` the widths of one instruction, or with NULL those of the usual ones. */
 void variant_list_widths(const struct workload_type *type, const char *instruction, char *text, size_t size);
+
+/* open.c */
+
+/* Makes the job: the windows of the code and of the buffer, as this CPU sees them. */
+void run_place(struct workload_run *run, const struct board *board, unsigned cpu);
+
+/* code.c */
+
+/* Copies the code to its own memory, through a window that is gone before it becomes executable. */
+bool code_install(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome);
+uint64_t code_step(struct workload_run *run, const struct cpu_ops *cpu, uint64_t ops);
 
 /* run.c */
 

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "lib/base/outcome.h"
-#include "lib/board/board.h"
-#include "lib/ibs/event.h"
-#include "lib/program/program.h"
+#include "lib/machine.h"
+#include "lib/program/job.h"
 
-struct cpu_ops;
-struct machine;
-
-#define WORKLOAD_TEXT_SIZE 160
+#define WORKLOAD_TEXT_SIZE 360
+#define WORKLOAD_PATH_MAX  200
+#define CODE_BYTES_MAX     (256 * KIB)
 
 struct workload_type;
 struct workload_variant;
@@ -26,6 +24,11 @@ struct workload {
     enum page_size pages;
     enum memory_type memory;
     bool code_high;
+    bool pages_given;
+    unsigned halvings;                /* of the default size */
+    unsigned writer;                  /* `share` */
+    char path[WORKLOAD_PATH_MAX + 1]; /* `code`; empty for any other */
+    struct program code;              /* once workload_read_file has read it */
 };
 
 /* Reads [WORKLOAD] [KEY=VALUE...]; the default is `stream`. A bad word is an ERROR that says what is allowed. */
@@ -34,20 +37,36 @@ bool workload_parse(const char *const *words, size_t count, struct workload *wor
 /* Whether this is the streaming-store benchmark, with any instruction. */
 bool workload_is_stream(const struct workload *workload);
 
+bool workload_is_share(const struct workload *workload);
+
+/* For a workload with a path, before it is opened. `bytes` must last. */
+bool workload_read_file(struct workload *workload, uint8_t bytes[CODE_BYTES_MAX], const struct storage *storage,
+                        struct outcome *outcome);
+
+/* Whether an address lies where the user's code does. */
+bool workload_code_offset(uint64_t address, uint64_t *offset);
+
+/* As symbol_format, but it knows the user's code too. */
+const char *workload_place(const struct image *image, uint64_t address, char text[SYMBOL_TEXT_SIZE]);
+
 /* Prints the workloads and their parameters, for `list`. */
 void workload_list(const struct out *out);
 
-/* One workload on one CPU. */
+/* One workload on one CPU. It points into itself, so it must stay where it was opened. */
 struct workload_run {
     struct workload workload; /* with every default chosen */
     const struct program *kernel;
+    struct job job;
     struct region region;
-    uint8_t *base;        /* of the buffer, as the kernel addresses it */
+    uint8_t *base;        /* of the buffer, as C addresses it */
     uint64_t bytes_moved; /* loaded or stored so far */
 
     /* The rest is private. */
     const struct workload_variant *variant;
     const struct program *filler;
+    struct region code_region; /* of the user's code */
+    bool installed;            /* it has been copied there */
+    bool borrowed;             /* the buffer is another run's */
     uint64_t seed;            /* differs from run to run, so that what an earlier one left cannot pass for this one's */
     uint64_t pass_iterations; /* of the kernel, from the start of the buffer to its end */
     uint64_t iterations;      /* done so far */
@@ -63,16 +82,24 @@ bool workload_open(struct workload_run *run, const struct workload *workload, co
                    unsigned cpu, struct outcome *outcome);
 void workload_close(struct workload_run *run, const struct machine *machine);
 
+/* For `share`, workload_open opens the writer's part. This opens a reader's, on the same buffer. */
+void workload_join(struct workload_run *run, const struct workload_run *writer, const struct machine *machine,
+                   unsigned cpu);
+
+/* Whether its code is there, and the instruction that begins there or NULL. */
+bool workload_holds(const struct workload_run *run, uint64_t address);
+const struct insn *workload_insn_at(const struct workload_run *run, uint64_t address);
+
 /* Spells the workload with all its parameters, so that workload_parse reads it back. Returns `text`. */
 const char *workload_format(const struct workload *workload, char text[WORKLOAD_TEXT_SIZE]);
 
-/* The rest run inside visits. Every visit that uses the workload maps it first. */
+/* The rest run inside steps. Every step that uses the workload maps it first. */
 bool workload_map(struct workload_run *run, const struct cpu_ops *cpu, struct outcome *outcome);
 
 /* Prepares a bounded piece of the buffer. Call it until it returns true, before the first step. */
 bool workload_prepare(struct workload_run *run, const struct cpu_ops *cpu);
 
-/* A old_work_step whose context is the run. It goes on where the last step ended. */
+/* The `step` of a struct work whose context is the run. It goes on where the last one ended. */
 uint64_t workload_step(const struct cpu_ops *cpu, void *context, uint64_t ops);
 
 /* Checks a bounded piece of what the steps wrote or computed; a mismatch is a FAIL. Call it until it returns true. */

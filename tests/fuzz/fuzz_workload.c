@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct workload workload;
     if (workload_parse_line(line, &workload, &outcome)) {
         check_reads_back(&workload);
-        if (workload.bytes && workload.bytes <= RUN_BYTES_MAX) {
+        if (workload.bytes && workload.bytes <= RUN_BYTES_MAX && !*workload.path) {
             check_runs(&workload);
         }
     } else {

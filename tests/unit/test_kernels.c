@@ -61,9 +61,10 @@ static void check_stores(const struct program *kernel)
 static void on_trap(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)context;
-    if (kernel_holds(stepped, (uintptr_t)info->si_addr)) {
+    uint64_t offset = (uintptr_t)info->si_addr - (uintptr_t)stepped->entry;
+    if (offset < stepped->code_bytes) {
         steps_inside++;
-        steps_between_sites += !kernel_site_at(stepped, (uintptr_t)info->si_addr);
+        steps_between_sites += !program_insn_at(stepped, offset);
     }
 }
 

@@ -109,9 +109,9 @@ TEST(test_one_wrong_bit_is_found_anywhere)
     }
 }
 
-static uint64_t do_nothing(const struct kernel_job *job)
+static uint64_t do_nothing(const struct call *call)
 {
-    return job->value;
+    return call->value;
 }
 
 TEST(test_dropped_work_is_found)
@@ -121,7 +121,7 @@ TEST(test_dropped_work_is_found)
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         start(lines[i]);
         step(100);
-        workload_step(&(struct cpu_ops){.run = do_nothing}, &run, 1);
+        workload_step(&(struct cpu_ops){.call = do_nothing}, &run, 1);
         expect_verdict(VERDICT_FAIL, run.kernel->name);
     }
 }

@@ -3,7 +3,6 @@
 #include "lib/commands/exercise/failure.h"
 #include "lib/commands/exercise/reproducer.h"
 #include "lib/commands/exercise/table.h"
-#include "lib/report/survey.h"
 #include "lib/run/soak.h"
 
 /* For each CPU. They take about 20 s in QEMU. */

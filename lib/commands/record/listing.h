@@ -1,12 +1,15 @@
 /* Single records on the console: in full, as perf prints them, or as rows of a table. */
 #pragma once
 
-#include "lib/commands/record/take.h"
+#include "lib/commands/record/participant.h"
 
-/* `sample` lies in the take's capture. */
-void listing_print_record(const struct take *take, enum ibs_unit unit, const struct sample *sample);
+struct listing {
+    const struct participant *of;
+    const struct machine *machine;
+    const struct out *out;
+};
 
-void listing_print_all(const struct take *take);
+void listing_print_all(const struct listing *listing);
 
 /* For each unit, the most telling records: `full` of them in full, and the next `rows` as a table. */
-void listing_print_some(const struct take *take, size_t full, size_t rows);
+void listing_print_some(const struct listing *listing, size_t full, size_t rows);

@@ -1,7 +1,23 @@
-/* `record` with its outputs: a perf.data file on the boot volume, and raw lines on the console. */
+/* Where every kept record also goes: a perf.data file on the boot volume, and raw lines on the console. */
 #pragma once
 
 #include "lib/cli/invocation.h"
+#include "lib/format/perf_writer.h"
+#include "lib/format/raw_writer.h"
 
-/* Without -o the capture goes beside the log, and a failure to save it costs only a note. */
-void record_with_outputs(struct invocation *run);
+/* Too large for a stack. Begin with all zero. */
+struct outputs {
+    struct invocation *run;
+    const struct record_options *options;
+    struct recording recording;
+    const char *path; /* NULL if there is no file */
+    struct outcome saving;
+    struct perf_writer perf;
+    struct raw_writer raw;
+};
+
+/* False if the file of -o cannot be made or would not fit. Without -o the capture goes beside the log, if it can. */
+bool outputs_open(struct outputs *outputs, struct invocation *run, const struct record_options *options,
+                  unsigned cpu_count);
+void outputs_add(struct outputs *outputs, unsigned cpu, enum ibs_unit unit, const struct sample *sample);
+void outputs_close(struct outputs *outputs, bool has_samples);

@@ -1,32 +1,34 @@
 #include "lib/commands/record/record.h"
 
-#include "lib/commands/record/judge.h"
+#include "lib/cli/cpu_list.h"
+#include "lib/commands/record/conclude.h"
 #include "lib/commands/record/listing.h"
+#include "lib/commands/record/outputs.h"
+#include "lib/commands/record/results.h"
+#include "lib/commands/record/satisfy.h"
+#include "lib/commands/record/spread.h"
 #include "lib/commands/record/summary.h"
-#include "lib/ibs/filter.h"
 
-/* The default run shares 8 KB of serial line with the checks. */
+/* The default run shares its serial line with the checks. */
 static const struct detail {
     size_t full_records, table_rows, summary_rows;
 } brief_detail = {2, 3, 2}, usual_detail = {3, 8, 12};
 
-/* Enough to show whether a filter had anything to pass. */
-#define CONTROL_SAMPLES 64U
-
-struct recorder {
-    const struct machine *machine;
-    const struct command *command;
-    const struct record_sink *sink;
-    const struct out *out;
+/* All that outlasts a wave. Too large for a stack. */
+struct record_state {
+    struct recorder recorder;
     const struct detail *detail;
-    struct summary *summary;
-    struct sample *samples; /* one CPU's, then a control's */
+    struct outputs outputs;
+    struct summary summary;
+    struct remarks remarks;
+    struct cpu_figures *figures; /* by CPU */
+    struct cpu_set done;
     bool described;
-    bool listed;
-    bool offender_shown;
+    uint8_t code[CODE_BYTES_MAX];
 };
 
-struct ibs_event record_default_event(const struct ibs_cpu *cpu, const struct out *out)
+/* The streaming-store filter where the CPU has it, and a note where it does not. */
+static struct ibs_event default_event(const struct ibs_cpu *cpu, const struct out *out)
 {
     if (!cpu_has(cpu, CAP_STRMST)) {
         out_text(out, "note: no strmst filter here: sampling all ops, picking streaming stores by RIP\n");
@@ -39,123 +41,60 @@ struct ibs_event record_default_event(const struct ibs_cpu *cpu, const struct ou
     };
 }
 
-bool record_supported(const struct record_options *options, const struct ibs_cpu *cpu, struct outcome *outcome)
+struct cpu_set record_cpus(const struct record_options *options, struct cpu_set sampled, const struct board *board)
 {
-    for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
-        if (options->events[unit].period && !event_supported(&options->events[unit], cpu, outcome)) {
-            return false;
-        }
+    struct cpu_set loaded = options->load ? cpu_list_set(options->load, board) : (struct cpu_set){0};
+    FOR_EACH_CPU (cpu, &loaded) {
+        cpu_set_add(&sampled, cpu);
+    }
+    if (workload_is_share(&options->workload) && options->workload.writer < board->cpu_count) {
+        cpu_set_add(&sampled, options->workload.writer);
+    }
+    return sampled;
+}
+
+/* The writer is sampled too, unless a filter may drop all its stores. */
+static bool choose_writer(struct recorder *recorder)
+{
+    struct invocation *run = recorder->run;
+    const struct ibs_event *op = &recorder->options.events[UNIT_OP];
+    unsigned writer = recorder->options.workload.writer;
+    if (writer >= run->machine->board.cpu_count) {
+        return outcome_set(&run->outcome, VERDICT_ERROR, "writer= names CPU %u, but this board has only CPUs 0 to %u",
+                           writer, run->machine->board.cpu_count - 1);
+    }
+    cpu_set_remove(&recorder->sampled, writer);
+    if (!cpu_set_count(&recorder->sampled)) {
+        return outcome_set(&run->outcome, VERDICT_ERROR,
+                           "cpu %u cannot be the writer and the only reader; name another with -C", writer);
+    }
+    if (!op->ldlat && !op->l3missonly) {
+        cpu_set_add(&recorder->sampled, writer);
     }
     return true;
 }
 
-static struct take new_take(const struct recorder *recorder, unsigned cpu, struct workload_run *run)
+static bool settle_options(struct record_state *state)
 {
-    const struct record_options *options = &recorder->command->record;
-    struct take take = {
-        .machine = recorder->machine,
-        .out = recorder->out,
-        .cpu = cpu,
-        .plan = {{options->events[UNIT_OP], options->events[UNIT_FETCH]},
-                 options->poll ? DELIVERY_POLLED : DELIVERY_NMI,
-                 recorder->command->seed + cpu},
-        .run = run,
-    };
-    size_t fetches = options->events[UNIT_OP].period ? options->samples / 2 : options->samples;
-    fetches = options->events[UNIT_FETCH].period ? fetches : 0;
-    take.capture.units[UNIT_FETCH] = (struct sample_buffer){.samples = recorder->samples, .capacity = fetches};
-    take.capture.units[UNIT_OP] =
-        (struct sample_buffer){.samples = recorder->samples + fetches, .capacity = options->samples - fetches};
-    return take;
-}
-
-static void show_offender(struct recorder *recorder, const struct take *take, struct offender offender)
-{
-    if (offender.sample && !recorder->offender_shown) {
-        recorder->offender_shown = true;
-        out_text(recorder->out, "note: this record breaks a rule\n");
-        listing_print_record(take, offender.unit, offender.sample);
+    struct recorder *recorder = &state->recorder;
+    struct invocation *run = recorder->run;
+    struct record_options *options = &recorder->options;
+    if (run->command->kind == COMMAND_DEFAULT) {
+        options->events[UNIT_OP] = default_event(&run->machine->ibs, run->out);
     }
-}
-
-/* Rejections leave no trace, so only the same work without the filter can tell whose fault too few records are. */
-static void explain_shortfall(struct recorder *recorder, const struct take *take, enum ibs_unit unit,
-                              struct outcome *outcome)
-{
-    const struct ibs_event *event = &take->plan.events[unit];
-    if (!event_is_filtered(event)) {
-        judge_shortfall(take, unit, NULL, outcome);
-        return;
-    }
-    struct take control = {.machine = take->machine, .out = take->out, .cpu = take->cpu, .run = take->run};
-    control.plan.delivery = take->plan.delivery;
-    control.plan.events[unit] = (struct ibs_event){.unit = unit, .period = event->period, .cnt_ctl = event->cnt_ctl};
-    control.capture.units[unit].samples = recorder->samples + recorder->command->record.samples;
-    control.capture.units[unit].capacity = CONTROL_SAMPLES;
-    if (take_sample(&control, outcome)) {
-        show_offender(recorder, &control, judge_records(&control, outcome));
-        judge_shortfall(take, unit, &control, outcome);
-    }
-}
-
-static void judge(struct recorder *recorder, const struct take *take, struct outcome *outcome)
-{
-    show_offender(recorder, take, judge_records(take, outcome));
-    for (enum ibs_unit unit = 0; unit < UNIT_COUNT && outcome->verdict == VERDICT_PASS; unit++) {
-        const struct sample_buffer *buffer = &take->capture.units[unit];
-        if (buffer->count < buffer->capacity) {
-            explain_shortfall(recorder, take, unit, outcome);
-        } else if (unit == UNIT_OP && buffer->count && workload_is_stream(&take->run->workload)) {
-            judge_stores_seen(take, outcome);
+    for (const struct ibs_event *event = options->events; event < options->events + UNIT_COUNT; event++) {
+        if (event->period && !event_supported(event, &run->machine->ibs, &run->outcome)) {
+            return false;
         }
     }
-}
-
-/* Whatever came is shown and saved, even from a take that failed or was cut short. */
-static void deliver(struct recorder *recorder, const struct take *take, bool verified)
-{
-    if (recorder->command->record.dump) {
-        listing_print_all(take);
-    } else if (!recorder->listed) {
-        listing_print_some(take, recorder->detail->full_records, recorder->detail->table_rows);
+    if (workload_is_share(&options->workload) && !choose_writer(recorder)) {
+        return false;
     }
-    summary_add(recorder->summary, take, verified);
-    recorder->listed = recorder->summary->kept > 0;
-    for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
-        for (size_t i = 0; i < take->capture.units[unit].count; i++) {
-            recorder->sink->add(recorder->sink->context, take->cpu, unit, &take->capture.units[unit].samples[i]);
-        }
+    if (options->load && cpu_set_count(&recorder->dispatch.chosen) == cpu_set_count(&recorder->sampled)) {
+        return outcome_set(&run->outcome, VERDICT_ERROR, "--load names no CPU but those that are sampled");
     }
-}
-
-static bool describe(struct recorder *recorder, const struct workload_run *run, struct outcome *outcome)
-{
-    if (!recorder->described) {
-        char text[WORKLOAD_TEXT_SIZE];
-        out_wrapped(recorder->out, "workload: ", workload_format(&run->workload, text));
-        recorder->described = true;
-    }
-    const struct ibs_event *events = recorder->command->record.events;
-    return judge_satisfiable(&events[UNIT_OP], run, outcome) && judge_satisfiable(&events[UNIT_FETCH], run, outcome);
-}
-
-static void record_cpu(void *context, unsigned cpu, char *agreed, struct outcome *outcome)
-{
-    struct recorder *recorder = context;
-    struct workload_run run;
-    if (!workload_open(&run, &recorder->command->record.workload, recorder->machine, cpu, outcome)) {
-        return;
-    }
-    struct take take = new_take(recorder, cpu, &run);
-    if (describe(recorder, &run, outcome) && take_prepare(&take, outcome)) {
-        bool sampled = take_sample(&take, outcome);
-        deliver(recorder, &take, sampled && take_verify(&take, outcome));
-        if (sampled && still_wanted(recorder->machine, outcome)) {
-            judge(recorder, &take, outcome);
-        }
-    }
-    text_format(agreed, CAUSE_SIZE, "with %u samples each", recorder->command->record.samples);
-    workload_close(&run, recorder->machine);
+    return !*options->workload.path ||
+           workload_read_file(&options->workload, state->code, run->machine->storage, &run->outcome);
 }
 
 static void print_events(const struct record_options *options, const struct out *out)
@@ -171,28 +110,138 @@ static void print_events(const struct record_options *options, const struct out 
     }
 }
 
-struct record_totals record_run(const struct machine *machine, const struct command *command,
-                                const struct record_sink *sink, const struct out *out, struct outcome *outcome)
+static void describe(struct record_state *state, struct participant *self)
 {
-    struct recorder recorder = {
-        .machine = machine,
-        .command = command,
-        .sink = sink,
-        .out = out,
-        .detail = command->kind == COMMAND_DEFAULT ? &brief_detail : &usual_detail,
-        .summary = machine->allocate(sizeof(struct summary), "the summary", outcome),
-        .samples = machine->allocate((command->record.samples + CONTROL_SAMPLES) * sizeof(struct sample),
-                                     "the samples; lower -n", outcome),
-    };
-    struct record_totals totals = {0};
-    if (recorder.summary && recorder.samples) {
-        print_events(&command->record, out);
-        totals.cpus = survey_cpus(machine, command->cpus, record_cpu, &recorder, out, outcome);
-        totals.kept = recorder.summary->kept;
-        totals.streaming = recorder.summary->streaming;
-        summary_print(recorder.summary, machine, recorder.detail->summary_rows, out);
+    if (!self->sampled || self->outcome.verdict != VERDICT_PASS) {
+        return;
     }
-    machine->release(recorder.samples);
-    machine->release(recorder.summary);
-    return totals;
+    if (!state->described) {
+        char text[WORKLOAD_TEXT_SIZE];
+        out_wrapped(state->recorder.run->out, "workload: ", workload_format(&self->run.workload, text));
+        state->described = true;
+    }
+    for (size_t unit = 0; unit < UNIT_COUNT; unit++) {
+        filter_satisfiable(&self->plan.events[unit], &self->run, &self->outcome);
+    }
+}
+
+/* Whatever came is shown and saved, even from a CPU that failed or was cut short. */
+static void deliver(struct record_state *state, const struct participant *self)
+{
+    const struct invocation *run = state->recorder.run;
+    struct listing listing = {self, run->machine, run->out};
+    if (state->recorder.options.dump) {
+        listing_print_all(&listing);
+    } else if (!state->summary.kept) {
+        listing_print_some(&listing, state->detail->full_records, state->detail->table_rows);
+    }
+    summary_add(&state->summary, self);
+    for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
+        for (size_t i = 0; i < self->kept[unit]; i++) {
+            outputs_add(&state->outputs, self->cpu, unit, &self->capture.units[unit].samples[i]);
+        }
+    }
+}
+
+static void record_wave(struct record_state *state, const struct cpu_set *cpus)
+{
+    struct recorder *recorder = &state->recorder;
+    wave_open(recorder, cpus);
+    FOR_EACH_CPU (cpu, cpus) {
+        describe(state, &recorder->participants[cpu]);
+    }
+    bool complete = wave_run(recorder, cpus);
+    FOR_EACH_CPU (cpu, cpus) {
+        struct participant *self = &recorder->participants[cpu];
+        if (self->sampled) {
+            deliver(state, self);
+            results_judge(self, complete, &state->remarks, recorder->run->out);
+        }
+        state->figures[cpu] = spread_measure(self, recorder->run->machine);
+        if (complete || self->outcome.verdict != VERDICT_PASS) {
+            cpu_set_add(&state->done, cpu);
+        }
+    }
+    wave_close(recorder, cpus);
+}
+
+/* CPUs that were lost at their first visit have their cause already. */
+static struct cpu_set gather(struct record_state *state)
+{
+    struct recorder *recorder = &state->recorder;
+    struct cpu_set alive = recorder->dispatch.chosen;
+    if (cpu_set_count(&alive) > 1) {
+        dispatch_gather(&recorder->dispatch);
+    } else if (recorder->run->command->cpus) {
+        /* Firmware waits for ever for a CPU that does not wake, so say first which one it is. */
+        out_printf(recorder->run->out, "progress: cpu %u\n", cpu_set_next(&alive, 0));
+    }
+    FOR_EACH_CPU (cpu, &recorder->dispatch.lost) {
+        recorder->participants[cpu] = (struct participant){cpu, cpu_set_has(&recorder->sampled, cpu),
+                                                           .outcome = recorder->dispatch.ends[cpu].outcome};
+        cpu_set_remove(&alive, cpu);
+        cpu_set_add(&state->done, cpu);
+    }
+    return alive;
+}
+
+static void record_all(struct record_state *state)
+{
+    struct recorder *recorder = &state->recorder;
+    struct invocation *run = recorder->run;
+    print_events(&recorder->options, run->out);
+    struct cpu_set alive = gather(state);
+    bool together = recorder->dispatch.together;
+    if (together) {
+        record_wave(state, &alive);
+    } else if (recorder->options.load || workload_is_share(&recorder->options.workload)) {
+        still_wanted(run->machine, &run->outcome);
+        outcome_set(&run->outcome, VERDICT_ERROR, "%s needs its CPUs to run at the same time",
+                    recorder->options.load ? "--load" : "share");
+    } else {
+        FOR_EACH_CPU (cpu, &alive) {
+            struct cpu_set alone = {0};
+            cpu_set_add(&alone, cpu);
+            if (still_wanted(run->machine, &run->outcome)) {
+                record_wave(state, &alone);
+            }
+        }
+    }
+    remarks_print(&state->remarks, &run->machine->board, run->out, &run->outcome);
+    recorder_conclude(recorder, &state->done);
+    summary_print(&state->summary, run->machine, state->detail->summary_rows, run->out);
+    spread_print(state->figures, &run->machine->board, together, run->out);
+    run->streaming_stores = state->summary.streaming;
+}
+
+void record_run(struct invocation *run)
+{
+    const struct machine *machine = run->machine;
+    const struct record_options *options = &run->command->record;
+    struct record_state *state = machine->allocate(sizeof *state, "the summary", &run->outcome);
+    if (!state) {
+        return;
+    }
+    struct recorder *recorder = &state->recorder;
+    *recorder = (struct recorder){
+        .run = run,
+        .options = *options,
+        .sampled = run->cpus,
+        .dispatch = {machine, run->out, "progress: ", record_cpus(options, run->cpus, &machine->board),
+                     .one_at_a_time = run->command->one_at_a_time},
+        .participants =
+            machine->allocate(machine->board.cpu_count * sizeof(struct participant), "the CPUs", &run->outcome),
+    };
+    state->detail = run->command->kind == COMMAND_DEFAULT ? &brief_detail : &usual_detail;
+    state->figures = machine->allocate(machine->board.cpu_count * sizeof *state->figures, "the CPUs", &run->outcome);
+    if (dispatch_open(&recorder->dispatch, &run->outcome) && recorder->participants && state->figures &&
+        settle_options(state) &&
+        outputs_open(&state->outputs, run, &recorder->options, cpu_set_count(&recorder->sampled))) {
+        record_all(state);
+        outputs_close(&state->outputs, state->summary.kept > 0);
+    }
+    dispatch_close(&recorder->dispatch);
+    machine->release(state->figures);
+    machine->release(recorder->participants);
+    machine->release(state);
 }

@@ -1,6 +1,5 @@
 #include "lib/commands/record/summary.h"
 
-#include "lib/commands/record/judge.h"
 #include "lib/decode/level.h"
 
 static enum locality locality_of(const struct ibs_cpu *cpu, uint64_t data2)
@@ -11,51 +10,52 @@ static enum locality locality_of(const struct ibs_cpu *cpu, uint64_t data2)
     return data2 & OP_DATA2_RMT_NODE ? LOCALITY_OTHER_NODE : LOCALITY_LOCAL;
 }
 
-static void add_op(struct summary *summary, const struct take *take, const struct sample *sample)
+static void add_op(struct summary *summary, const struct participant *from, const struct sample *sample)
 {
     const struct op_regs *op = &sample->op;
-    summary->streaming += take_is_streaming(take, sample);
+    summary->streaming += participant_is_streaming(from, sample);
     histogram_add(&summary->op_latency, (uint16_t)field_get(op->data, OP_DATA_TAG_TO_RET));
     if (op->data3 & (OP_DATA3_LD_OP | OP_DATA3_ST_OP)) {
-        const char *level = level_name(level_word(&take->ibs, op));
+        const char *level = level_name(level_word(&from->ibs, op));
         tally_add(&summary->levels, (uintptr_t)level, level);
     }
     if (op_has_latency(op) && !(op->data3 & OP_DATA3_UC_MEM_ACC)) {
         histogram_add(&summary->load_latency, (uint16_t)field_get(op->data3, OP_DATA3_DC_MISS_LAT));
     }
-    if (op_source_valid(&take->ibs, op)) {
-        summary->localities[locality_of(&take->ibs, op->data2)]++;
+    if (op_source_valid(&from->ibs, op)) {
+        summary->localities[locality_of(&from->ibs, op->data2)]++;
     }
 }
 
-static void add_sample(struct summary *summary, const struct take *take, enum ibs_unit unit,
+static void add_sample(struct summary *summary, const struct participant *from, enum ibs_unit unit,
                        const struct sample *sample)
 {
-    uint64_t address = sample_address(&take->ibs, unit, sample);
-    const struct insn *site = kernel_site_at(take->run->kernel, address);
+    uint64_t address = sample_address(&from->ibs, unit, sample);
+    const struct insn *site = workload_insn_at(&from->run, address);
     tally_add(&summary->places[unit], address, site ? site->mnemonic : NULL);
     summary->kept++;
-    summary->foreign += !kernel_holds(take->run->kernel, address);
+    summary->foreign += !workload_holds(&from->run, address);
     if (unit == UNIT_OP) {
-        add_op(summary, take, sample);
-    } else if (fetch_status_valid(&take->ibs, &sample->fetch) && (sample->fetch.ctl & FETCH_CTL_COMP)) {
+        add_op(summary, from, sample);
+    } else if (fetch_status_valid(&from->ibs, &sample->fetch) && (sample->fetch.ctl & FETCH_CTL_COMP)) {
         histogram_add(&summary->fetch_latency, (uint16_t)field_get(sample->fetch.ctl, FETCH_CTL_LAT));
     }
 }
 
-void summary_add(struct summary *summary, const struct take *take, bool verified)
+void summary_add(struct summary *summary, const struct participant *from)
 {
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
-        for (size_t i = 0; i < take->capture.units[unit].count; i++) {
-            add_sample(summary, take, unit, &take->capture.units[unit].samples[i]);
+        for (size_t i = 0; i < from->kept[unit]; i++) {
+            add_sample(summary, from, unit, &from->capture.units[unit].samples[i]);
         }
     }
-    summary->lost += take->capture.lost;
-    summary->empty += take->capture.empty;
-    summary->late += take->capture.late;
-    summary->bytes_moved += take->run->bytes_moved;
-    summary->work_ticks += take->work_ticks;
-    summary->unverified |= !verified;
+    summary->has_table |= from->run.kernel && from->run.kernel->insn_count;
+    summary->lost += from->capture.lost;
+    summary->empty += from->capture.empty;
+    summary->late += from->capture.late;
+    summary->bytes_moved += from->bytes;
+    summary->work_ticks += from->work_ticks;
+    summary->unverified |= !from->verified && from->bytes;
 }
 
 const char *streaming_told_by(const struct ibs_cpu *cpu)
@@ -80,7 +80,7 @@ void summary_print(struct summary *summary, const struct machine *machine, size_
     out_printf(out, "samples: %lu kept, %lu lost, %lu empty, %lu foreign, %lu late\n", summary->kept, summary->lost,
                summary->empty, summary->foreign, summary->late);
     uint64_t ops = summary->places[UNIT_OP].total;
-    if (ops) {
+    if (ops && (summary->has_table || cpu_has(&machine->ibs, CAP_STRMST))) {
         char percent[SHARE_TEXT_SIZE];
         out_printf(out, "streaming: %lu of %lu (%s), %s\n", summary->streaming, ops,
                    share_format(summary->streaming, ops, percent), streaming_told_by(&machine->ibs));

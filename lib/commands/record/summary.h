@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/commands/record/histogram.h"
-#include "lib/commands/record/take.h"
+#include "lib/commands/record/participant.h"
 #include "lib/commands/record/tally.h"
 
 enum locality {
@@ -19,13 +19,14 @@ struct summary {
     uint64_t streaming;
     uint64_t bytes_moved, work_ticks;
     bool unverified;
+    bool has_table; /* of instructions, by which streaming stores can be told */
     struct key_tally places[UNIT_COUNT];
     struct key_tally levels;
     uint64_t localities[LOCALITY_COUNT];
     struct histogram load_latency, op_latency, fetch_latency;
 };
 
-void summary_add(struct summary *summary, const struct take *take, bool verified);
+void summary_add(struct summary *summary, const struct participant *from);
 
 /* Shows at most `rows_max` instructions and levels. */
 void summary_print(struct summary *summary, const struct machine *machine, size_t rows_max, const struct out *out);

@@ -1,5 +1,7 @@
 #include "lib/commands/record/tally.h"
 
+#include "lib/workload/workload.h"
+
 #define PERMILLE 1000U
 #define TENTHS   10U
 
@@ -48,7 +50,7 @@ void tally_print(struct key_tally *tally, const char *prefix, const struct image
         char where[SYMBOL_TEXT_SIZE];
         out_printf(out, "%-6s %5lu %6s", prefix, row->count, share_format(row->count, tally->total, percent));
         if (image) {
-            out_printf(out, " %s", row->key ? symbol_format(image, row->key, where) : "no valid address");
+            out_printf(out, " %s", row->key ? workload_place(image, row->key, where) : "no valid address");
         }
         out_printf(out, "%s%s\n", row->name ? " " : "", row->name ? row->name : "");
         rest -= row->count;

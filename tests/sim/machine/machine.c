@@ -81,7 +81,6 @@ void machine_open(struct machine *machine, struct identity *identity, const stru
         .gather = steps_gather,
         .dismiss = steps_dismiss,
         .run_step = steps_run,
-        .visit = old_visit,
         .allocate = memory_allocate,
         .release = memory_release,
         .allocate_region = memory_allocate_region,

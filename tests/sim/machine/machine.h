@@ -29,11 +29,6 @@ extern struct step_counts {
     uint64_t steps, wakes;
 } step_counts;
 
-/* OLD */
-bool old_visit(const struct visit *visit, struct outcome *outcome);
-uint8_t *old_map(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome);
-uint64_t old_run(const struct kernel_job *job);
-
 /* calls.c */
 
 uint8_t *calls_map_window(const struct window *window, const struct region *large, struct outcome *outcome);

@@ -95,8 +95,6 @@ const struct cpu_ops *steps_this_cpu(void)
             .map_window = calls_map_window,
             .unmap_windows = space_clear,
             .call = calls_run,
-            .map = old_map,
-            .run = old_run,
             .start = start,
             .count = driver_count,
             .poll = driver_poll,

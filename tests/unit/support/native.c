@@ -35,7 +35,9 @@ static uint64_t ticks(void)
 
 struct machine native_machine(void)
 {
+    static struct board_cpu only = {.node = NODE_UNKNOWN, .enabled = true};
     return (struct machine){
+        .board = {.cpus = &only, .cpu_count = 1},
         .isa = isa_detect(),
         .kernels = linked_kernels(),
         .allocate_region = allocate_region,
@@ -44,20 +46,25 @@ struct machine native_machine(void)
     };
 }
 
-static uint8_t *map(const struct region *region, enum page_size pages, enum memory_type type, struct outcome *outcome)
+/* Every window is at its physical address here. */
+static uint8_t *map_window(const struct window *window, const struct region *large, struct outcome *outcome)
 {
-    (void)pages, (void)type, (void)outcome;
-    return (uint8_t *)region->physical;
+    (void)large, (void)outcome;
+    return (uint8_t *)window->physical;
 }
 
-static uint64_t run_job(const struct kernel_job *job)
+static uint64_t call(const struct call *what)
 {
-    return job->kernel->entry(job->base, job->iterations, job->stride, job->value);
+    return ((program_entry *)what->entry)((uint8_t *)what->base, what->iterations, what->stride, what->value);
+}
+
+static void pause_not(void)
+{
 }
 
 struct cpu_ops native_cpu(void)
 {
-    return (struct cpu_ops){.isa = isa_detect(), .map = map, .run = run_job};
+    return (struct cpu_ops){.isa = isa_detect(), .map_window = map_window, .call = call, .pause = pause_not};
 }
 
 bool workload_parse_line(const char *line, struct workload *workload, struct outcome *outcome)
@@ -76,6 +83,8 @@ bool workload_parse_line(const char *line, struct workload *workload, struct out
 void native_prepare(struct workload_run *run)
 {
     struct cpu_ops cpu = native_cpu();
+    run->job.code[0].linear = run->job.code[0].physical;
+    run->job.data[0].linear = run->job.data[0].physical;
     if (!workload_map(run, &cpu, &(struct outcome){0})) {
         abort();
     }

@@ -1,0 +1,169 @@
+#include "lib/commands/record/spread.h"
+
+#define PERCENT        100U
+#define LIST_TEXT_SIZE 48
+
+/* A share or a mean of fewer records says little. */
+#define RECORDS_MIN 16U
+
+/* An outlier differs from the median by more than a factor of two, and by more than its figure's slack. */
+#define OUTLIER_FACTOR 2U
+
+static const struct {
+    const char *name, *unit;
+    uint64_t slack;
+} kinds[FIGURE_COUNT] = {
+    [FIGURE_BANDWIDTH] = {"the bandwidth", " MB/s", 0},
+    [FIGURE_LOAD_LATENCY] = {"the mean load latency", " cycles", 50},
+    [FIGURE_STREAMING] = {"the share of streaming stores", "%", 35},
+    [FIGURE_REMOTE] = {"the share of remote loads", "%", 35},
+    [FIGURE_FOREIGN] = {"the share of foreign records", "%", 35},
+    [FIGURE_STRAY_NMIS] = {"the share of lost and empty NMIs", "%", 20},
+};
+
+static void set_ratio(struct cpu_figures *figures, enum figure figure, uint64_t part, uint64_t whole)
+{
+    if (whole >= RECORDS_MIN) {
+        figures->known |= 1U << figure;
+        figures->values[figure] = part / whole;
+    }
+}
+
+struct cpu_figures spread_measure(const struct participant *participant, const struct machine *machine)
+{
+    const struct ibs_cpu *cpu = &participant->ibs;
+    const struct capture *capture = &participant->capture;
+    struct cpu_figures figures = {.sampled = participant->sampled};
+    uint64_t streaming = 0, foreign = 0, timed = 0, cycles = 0, sourced = 0, remote = 0;
+    for (size_t i = 0; i < participant->kept[UNIT_OP]; i++) {
+        const struct sample *sample = &capture->units[UNIT_OP].samples[i];
+        const struct op_regs *op = &sample->op;
+        streaming += participant_is_streaming(participant, sample);
+        foreign += !workload_holds(&participant->run, sample_address(cpu, UNIT_OP, sample));
+        timed += op_has_latency(op);
+        cycles += op_has_latency(op) ? field_get(op->data3, OP_DATA3_DC_MISS_LAT) : 0;
+        sourced += op_source_valid(cpu, op);
+        remote += op_source_valid(cpu, op) && (op->data2 & (OP_DATA2_RMT_NODE | OP_DATA2_RMT_SOCKET));
+    }
+    if (participant->bytes) {
+        set_ratio(&figures, FIGURE_BANDWIDTH, participant->bytes,
+                  participant->work_ticks / (machine->ticks_per_second / MICROSECONDS_PER_SECOND));
+    }
+    set_ratio(&figures, FIGURE_LOAD_LATENCY, cycles, timed);
+    set_ratio(&figures, FIGURE_STREAMING, streaming * PERCENT, participant->kept[UNIT_OP]);
+    set_ratio(&figures, FIGURE_REMOTE, remote * PERCENT, sourced);
+    set_ratio(&figures, FIGURE_FOREIGN, foreign * PERCENT, participant->kept[UNIT_OP]);
+    set_ratio(&figures, FIGURE_STRAY_NMIS, (capture->lost + capture->empty) * PERCENT, capture->lost + capture->nmis);
+    return figures;
+}
+
+static struct cpu_set cpus_with(const struct cpu_figures *figures, const struct board *board, enum figure figure,
+                                bool sampled)
+{
+    struct cpu_set cpus = {0};
+    for (unsigned cpu = 0; cpu < board->cpu_count; cpu++) {
+        if ((figures[cpu].known & BIT(figure)) && figures[cpu].sampled == sampled) {
+            cpu_set_add(&cpus, cpu);
+        }
+    }
+    return cpus;
+}
+
+/* The upper one, of an even number. */
+static uint64_t median_of(const struct cpu_figures *figures, const struct cpu_set *cpus, enum figure figure)
+{
+    unsigned half = cpu_set_count(cpus) / 2;
+    uint64_t median = 0;
+    FOR_EACH_CPU (cpu, cpus) {
+        unsigned below = 0;
+        FOR_EACH_CPU (other, cpus) {
+            below += figures[other].values[figure] < figures[cpu].values[figure];
+        }
+        median = below <= half ? max_u64(median, figures[cpu].values[figure]) : median;
+    }
+    return median;
+}
+
+static void print_outliers(const struct cpu_figures *figures, const struct cpu_set *cpus, enum figure figure,
+                           const struct out *out)
+{
+    uint64_t median = median_of(figures, cpus, figure);
+    struct cpu_set outliers = {0};
+    uint64_t widest = 0;
+    unsigned farthest = 0;
+    FOR_EACH_CPU (cpu, cpus) {
+        uint64_t low = min_u64(figures[cpu].values[figure], median);
+        uint64_t high = max_u64(figures[cpu].values[figure], median);
+        if (high > OUTLIER_FACTOR * low && high - low > kinds[figure].slack) {
+            cpu_set_add(&outliers, cpu);
+            farthest = high - low > widest ? cpu : farthest;
+            widest = max_u64(widest, high - low);
+        }
+    }
+    if (widest) {
+        char list[LIST_TEXT_SIZE];
+        char text[CAUSE_SIZE];
+        text_format(text, sizeof text, "cpu %s: %s is %lu%s on cpu %u; the median is %lu%s",
+                    cpu_set_format(&outliers, list, sizeof list), kinds[figure].name, figures[farthest].values[figure],
+                    kinds[figure].unit, farthest, median, kinds[figure].unit);
+        out_wrapped(out, "outlier: ", text);
+    }
+}
+
+static void print_sum(const struct cpu_figures *figures, const struct cpu_set *cpus, const char *where,
+                      const struct out *out)
+{
+    uint64_t sum = 0;
+    FOR_EACH_CPU (cpu, cpus) {
+        sum += figures[cpu].values[FIGURE_BANDWIDTH];
+    }
+    unsigned count = cpu_set_count(cpus);
+    if (count) {
+        out_printf(out, "total-bandwidth: %s: %lu MB/s from %u CPU%s\n", where, sum, count, count > 1 ? "s" : "");
+    }
+}
+
+static void print_sockets(const struct cpu_figures *figures, const struct board *board, struct cpu_set left,
+                          const struct out *out)
+{
+    FOR_EACH_CPU (first, &left) {
+        struct cpu_set socket = {0};
+        FOR_EACH_CPU (cpu, &left) {
+            if (board->cpus[cpu].socket == board->cpus[first].socket) {
+                cpu_set_add(&socket, cpu);
+                cpu_set_remove(&left, cpu);
+            }
+        }
+        char where[sizeof "socket 4294967295"];
+        text_format(where, sizeof where, "socket %u", board->cpus[first].socket);
+        print_sum(figures, &socket, where, out);
+    }
+}
+
+static void print_slowest(const struct cpu_figures *figures, const struct cpu_set *cpus, const struct out *out)
+{
+    unsigned slowest = cpu_set_next(cpus, 0);
+    FOR_EACH_CPU (cpu, cpus) {
+        slowest = figures[cpu].values[FIGURE_BANDWIDTH] < figures[slowest].values[FIGURE_BANDWIDTH] ? cpu : slowest;
+    }
+    out_printf(out, "slowest: cpu %u, %lu MB/s; the median is %lu MB/s\n", slowest,
+               figures[slowest].values[FIGURE_BANDWIDTH], median_of(figures, cpus, FIGURE_BANDWIDTH));
+}
+
+void spread_print(const struct cpu_figures *figures, const struct board *board, bool together, const struct out *out)
+{
+    struct cpu_set moving = cpus_with(figures, board, FIGURE_BANDWIDTH, true);
+    struct cpu_set beside = cpus_with(figures, board, FIGURE_BANDWIDTH, false);
+    if (together && cpu_set_count(&moving) > 1) {
+        print_sockets(figures, board, moving, out);
+        print_sum(figures, &moving, "board", out);
+    }
+    print_sum(figures, &beside, "--load", out);
+    if (cpu_set_count(&moving) > 1) {
+        print_slowest(figures, &moving, out);
+    }
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct cpu_set cpus = cpus_with(figures, board, figure, true);
+        print_outliers(figures, &cpus, figure, out);
+    }
+}

@@ -1,0 +1,36 @@
+/* `share`: one CPU keeps writing a few lines while others keep loading them. Neither waits for the other. */
+#include "lib/run/share.h"
+#include "lib/workload/type.h"
+
+static const struct workload_variant variant = {"share", SHARE_WRITER_PROGRAM, WORD_BYTES, VARIANT_USUAL};
+
+/* The pause is where a core lets its sibling run. */
+static void advance_share(struct workload_run *run, const struct cpu_ops *cpu, uint64_t position, uint64_t count)
+{
+    (void)position;
+    struct call lap = share_call(run->job.code[0].linear, run->job.data[0].linear, run->workload.bytes);
+    for (uint64_t done = 0; done < count; done += lap.iterations) {
+        cpu->call(&lap);
+        cpu->pause();
+    }
+}
+
+void workload_join(struct workload_run *run, const struct workload_run *writer, const struct machine *machine,
+                   unsigned cpu)
+{
+    *run = *writer;
+    run->borrowed = true;
+    run->kernel = program_find(&machine->kernels, SHARE_READER_PROGRAM);
+    run_place(run, &machine->board, cpu);
+}
+
+const struct workload_type share_workload = {
+    .name = "share",
+    .summary = "loads of a few lines that the CPU of writer= keeps writing",
+    .parameters = BIT(PARAMETER_SIZE) | BIT(PARAMETER_NODE) | BIT(PARAMETER_CODE) | BIT(PARAMETER_WRITER),
+    .variants = &variant,
+    .variant_count = 1,
+    .default_bytes = BUFFER_BYTES_MIN,
+    .pass_iterations = UINT64_MAX,
+    .advance = advance_share,
+};
