@@ -26,6 +26,8 @@ uint64_t control_read(const struct cpu *cpu, enum unit_id unit)
 {
     const struct unit_layout *layout = &layouts[unit];
     uint64_t ctl = cpu->ibs->regs[layout->ctl];
+    if (unit == UNIT_OP && (ctl & OP_VALID) && has_fault(cpu, record_loses_enable))
+        ctl &= ~OP_ENABLE;
     if (unit == UNIT_OP && !(cpuid_ibs_caps(cpu) & CAP_COUNT_ACCESS))
         return ctl & ~layout->count;
     if (!unit_is_counting(cpu, unit) ||

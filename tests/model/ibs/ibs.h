@@ -97,6 +97,8 @@ uint64_t source_spoil(const struct cpu *cpu, uint64_t data2);
 
 /* smi.c */
 
+uint64_t somewhere_in_smram(void);
+
 /* Now and then the tag falls within an SMI, and the sample becomes one of that. */
 void smi_take_tag(const struct cpu *cpu, struct sample *sample);
 

@@ -8,7 +8,7 @@
 #define SMRAM_BASE  UINT64_C(0xA0000)
 #define SMRAM_BYTES UINT64_C(0x20000)
 
-static uint64_t somewhere_in_smram(void)
+uint64_t somewhere_in_smram(void)
 {
     return SMRAM_BASE + between(0, SMRAM_BYTES / sizeof(uint64_t) - 2) * sizeof(uint64_t);
 }

@@ -39,10 +39,9 @@ static enum data_source other_ccx(const struct cpu *cpu, enum distance distance)
 
 static enum data_source memory_without_cpus(const struct cpu *cpu)
 {
-    if (!(cpuid_ibs_caps(cpu) & CAP_ZEN4))
+    if (!(cpuid_ibs_caps(cpu) & CAP_ZEN4) || has_fault(cpu, bare_nodes_are_dram))
         return SOURCE_DRAM;
-    bool is_slow_dram = has_fault(cpu, bare_nodes_are_long_latency) || has_fault(cpu, long_latency_shown_as_dram);
-    return is_slow_dram ? SOURCE_LONG_LATENCY : SOURCE_EXTENSION;
+    return has_fault(cpu, bare_nodes_are_long_latency) ? SOURCE_LONG_LATENCY : SOURCE_EXTENSION;
 }
 
 struct source source_in_memory(const struct cpu *cpu, const struct retired *op, enum level level)
@@ -76,10 +75,10 @@ struct source source_of(const struct cpu *cpu, const struct retired *op)
     if (!op->data.writer)
         return source_in_memory(cpu, op, op->data.cache);
     enum cpu_distance apart = cpu_distance(cpu, op->data.writer);
-    if (apart == SAME_CORE)
+    if (apart == SAME_CORE && !has_fault(cpu, sibling_line_misses_l2))
         return (struct source){.level = has_fault(cpu, sibling_line_is_l2_hit) ? LEVEL_L2 : LEVEL_L1};
     uint64_t state = hit_state(cpu, op->data.first_reader);
-    if (apart == SAME_CCX)
+    if (apart <= SAME_CCX)
         return (struct source){
             .level = LEVEL_L3, .is_cache = true, .extra_cycles = OTHER_CORE_CYCLES, .data2 = own_ccx(cpu) | state};
     enum distance shown =
@@ -102,9 +101,7 @@ static const struct {
     {FAULT_cache_shown_as_dram, SOURCE_NODE_CACHE, SOURCE_DRAM},
     {FAULT_cache_shown_as_dram, SOURCE_FAR_CACHE, SOURCE_DRAM},
     {FAULT_dram_shown_as_cache, SOURCE_DRAM, SOURCE_NODE_CACHE},
-    {FAULT_long_latency_shown_as_dram, SOURCE_LONG_LATENCY, SOURCE_DRAM},
     {FAULT_device_shown_as_dram, SOURCE_DEVICE, SOURCE_DRAM},
-    {FAULT_extension_shown_as_dram, SOURCE_EXTENSION, SOURCE_DRAM},
 };
 
 uint64_t source_spoil(const struct cpu *cpu, uint64_t data2)

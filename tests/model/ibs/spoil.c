@@ -3,6 +3,8 @@
 #include "tests/model/ibs/ibs.h"
 
 #define RARE_ODDS        100
+#define SMRAM_ODDS       8
+#define MISPREDICT_ODDS  10
 #define RARE_ADDRESS_BIT BIT(30)
 #define CORRUPTED_BIT    BIT(4)
 #define CONSTANT_LATENCY 100
@@ -87,6 +89,10 @@ static void spoil_op(struct cpu *cpu, struct sample *sample)
         regs[OP_RIP] = op->next_rip;
     if (has_fault(cpu, rip_off_by_one) || (has_fault(cpu, rip_rarely_wrong) && one_in(RARE_ODDS)))
         regs[OP_RIP]++;
+    if (has_fault(cpu, rip_often_in_smram) && one_in(SMRAM_ODDS))
+        regs[OP_RIP] = somewhere_in_smram();
+    if (has_fault(cpu, jump_rarely_mispredicted) && op->instruction->traits == JUMPS && one_in(MISPREDICT_ODDS))
+        regs[OP_DATA] |= DATA_MISPREDICTED;
     if (has_fault(cpu, wrong_path_sampled) && sample->part.branches && op->taken && one_in(2)) {
         regs[OP_RIP] = op->rip + op->instruction->length;
         regs[OP_DATA] &= ~DATA_BRANCH;

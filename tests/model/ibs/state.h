@@ -30,7 +30,7 @@ struct unit {
 
 struct ibs {
     uint64_t regs[IBS_REG_COUNT];
-    uint64_t reserved[IBS_REG_COUNT]; /* the reserved bits that a defect has let software set */
+    uint64_t reserved[IBS_REG_COUNT]; /* the reserved bits that software has set, on a part that keeps them */
     struct unit units[UNIT_COUNT];
 };
 

@@ -5,11 +5,12 @@
 #define FETCH_COUNTER_RANGE BIT(20)
 #define RESTART_COUNTS      128
 
-#define FIXED_PERIOD      3000
-#define SHORT_PERIOD      0x100
-#define LONG_OP_PERIOD    BIT(24)
-#define LONG_FETCH_PERIOD BIT(19)
-#define ENDLESS_PERIOD    BIT(48)
+#define FIXED_PERIOD       3000
+#define SHORT_PERIOD       0x100
+#define SHORT_FETCH_PERIOD 0x20
+#define LONG_OP_PERIOD     BIT(24)
+#define LONG_FETCH_PERIOD  BIT(19)
+#define ENDLESS_PERIOD     BIT(48)
 
 #define MOST_DETOUR        64 /* instructions */
 #define DETOURS_PER_PERIOD 16
@@ -34,6 +35,7 @@ static bool is_dead(const struct cpu *cpu, enum unit_id unit, uint64_t period)
 {
     if (unit == UNIT_FETCH)
         return has_fault(cpu, fetch_never_counts) ||
+               (has_fault(cpu, fetch_short_period_dead) && period < SHORT_FETCH_PERIOD) ||
                (has_fault(cpu, op_starves_fetch) && unit_is_enabled(cpu, UNIT_OP));
     return has_fault(cpu, op_never_counts) || (has_fault(cpu, short_period_dead) && period < SHORT_PERIOD) ||
            (has_fault(cpu, fetch_starves_op) && unit_is_enabled(cpu, UNIT_FETCH));
