@@ -2,6 +2,7 @@
 
 #include "lib/board/page_tables.h"
 #include "lib/board/size.h"
+#include "lib/board/topology.h"
 
 /* Low memory has fixed-range memory types, and firmware needs it to start the other CPUs. */
 #define LOWEST_ADDRESS (16 * MIB)
@@ -57,6 +58,10 @@ static enum rank rank_node(const struct board *board, const struct region_reques
     const struct board_cpu *cpu = &board->cpus[request->cpu];
     struct node_cpus cpus = cpus_of_node(board, node, cpu->socket);
     enum rank nearness = cpus.on_socket ? RANK_SECOND : RANK_LAST_RESORT;
+    const struct board_node *known = board_find_node(board, node);
+    if (known && known->special && !known->cpu_count && request->placement != PLACE_NUMBERED_NODE) {
+        return RANK_NONE;
+    }
     switch (request->placement) {
     case PLACE_ANYWHERE:
         return node == cpu->node ? RANK_BEST : nearness;
@@ -161,6 +166,11 @@ static const char *why_no_place(const struct board *board, const struct node_map
     }
     if (cpus_of_node(board, cpu->node, cpu->socket).elsewhere) {
         return "memory is interleaved between the sockets; choose one or more nodes per socket in the firmware's setup";
+    }
+    for (size_t i = 0; i < map->node_count && request->placement == PLACE_OTHER_NODE; i++) {
+        if (map->nodes[i].special) {
+            return "special-purpose memory is used only when its node is named by number";
+        }
     }
     return map->node_count == 1 ? "this board has one node" : "the ACPI SRAT lists none there";
 }
