@@ -1,7 +1,13 @@
 /* The caches, as far as workloads care. */
 #pragma once
 
-#include <stdint.h>
+#include "lib/base/bits.h"
+
+/*
+ * A WC or UC window of up to this size is evicted when it is mapped, by its own CPU. A larger one would make each step
+ * slow, so a larger region is evicted once, when it is allocated.
+ */
+#define EVICTED_WINDOW_BYTES (16 * MIB)
 
 /* The size of the largest cache that this CPU can fill, or 0 if it does not say. */
 uint64_t cache_largest_bytes(void);

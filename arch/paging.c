@@ -160,9 +160,8 @@ uint8_t *paging_map_window(const struct window *window, const struct region *lar
     }
     write_cr3(read_cr3());
 
-    /* An earlier window, or the boot CPU, may have had it as write-back. A large one left the caches when it was made.
-     */
-    if (window->type != MEMORY_WB && window->use != WINDOW_DEVICE && window->bytes <= SMALL_WINDOW_BYTES) {
+    /* An earlier window, or the boot CPU, may have had it as write-back. */
+    if (window->type != MEMORY_WB && window->use != WINDOW_DEVICE && window->bytes <= EVICTED_WINDOW_BYTES) {
         cache_evict(window->linear, window->bytes);
     }
     return (uint8_t *)window->linear;

@@ -25,7 +25,8 @@ struct board_node {
     uint32_t socket; /* of its CPUs; SOCKET_UNKNOWN if it has none, or they are on several */
     unsigned cpu_count;
     uint64_t bytes;
-    bool special; /* firmware marks its memory as for specific purposes, as it does CXL */
+    uint64_t start, end; /* its lowest address, and one past its highest; 0 without memory */
+    bool special;        /* firmware marks its memory as for specific purposes, as it does CXL */
 };
 
 /* CPUs are numbered as MP Services numbers them. */
@@ -71,8 +72,8 @@ struct region_request {
     unsigned cpu;  /* what the placement is relative to */
 
     /*
-     * For WC or UC windows and for generated code. It leaves every cache, and no CPU has it at its physical address
-     * during a step, so that its windows are its only mappings.
+     * For WC or UC windows and for generated code. No CPU has it at its physical address during a step, so that its
+     * windows are its only mappings, and such a window begins with none of its lines in any cache.
      */
     bool unaliased;
 

@@ -188,7 +188,10 @@ static void describe_node(const struct board *board, const struct node_map *map,
     }
     for (size_t i = 0; i < map->range_count; i++) {
         if (map->ranges[i].node == node->id) {
-            node->bytes += map->ranges[i].range.end - map->ranges[i].range.start;
+            struct memory_range range = map->ranges[i].range;
+            node->start = node->bytes ? min_u64(node->start, range.start) : range.start;
+            node->end = max_u64(node->end, range.end);
+            node->bytes += range.end - range.start;
         }
     }
 }

@@ -38,8 +38,7 @@ static void do_nothing(const struct cpu_ops *cpu, void *context)
 }
 
 /* Firmware waits for ever for a CPU that does not wake, so the log must say first which one it is. */
-bool dispatch_each_alone(struct dispatch *dispatch, void (*body)(const struct cpu_ops *cpu, void *context),
-                         void *context)
+static bool wake_each_alone(struct dispatch *dispatch)
 {
     FOR_EACH_CPU (cpu, &dispatch->chosen) {
         if (dispatch->machine->aborted()) {
@@ -48,7 +47,7 @@ bool dispatch_each_alone(struct dispatch *dispatch, void (*body)(const struct cp
         struct cpu_set alone = {0};
         cpu_set_add(&alone, cpu);
         out_printf(dispatch->out, "%scpu %u\n", dispatch->prefix, cpu);
-        dispatch_step(dispatch, &(struct step){.cpus = &alone, .body = body, .context = context});
+        dispatch_step(dispatch, &(struct step){.cpus = &alone, .body = do_nothing});
     }
     return true;
 }
@@ -90,7 +89,7 @@ void dispatch_gather(struct dispatch *dispatch)
         dispatch_step(dispatch, &(struct step){.cpus = &dispatch->chosen, .body = do_nothing});
         return;
     }
-    if (!all_have_run(dispatch) && !dispatch_each_alone(dispatch, do_nothing, NULL)) {
+    if (!all_have_run(dispatch) && !wake_each_alone(dispatch)) {
         return;
     }
     if (cpu_set_count(&dispatch->lost)) {

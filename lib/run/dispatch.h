@@ -26,10 +26,6 @@ bool dispatch_open(struct dispatch *dispatch, struct outcome *outcome);
  */
 void dispatch_gather(struct dispatch *dispatch);
 
-/* Runs a step on each chosen CPU alone, after a line that names it. False if Esc cut that short. */
-bool dispatch_each_alone(struct dispatch *dispatch, void (*body)(const struct cpu_ops *cpu, void *context),
-                         void *context);
-
 /* Runs the step on those of its CPUs that are not lost. Returns whether it ran to its end on all of them. */
 bool dispatch_step(struct dispatch *dispatch, const struct step *step);
 

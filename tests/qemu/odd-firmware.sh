@@ -10,8 +10,8 @@ put_file "$disk" EFI/BOOT/BOOTX64.EFI "$BUILD/loader/odd_firmware.efi"
 printf '%s\n' 'info -C all' 'record -n 16 load node=1' 'record -n 16 load node=remote' \
     'check --only cpus.halt --then return' | put_file "$disk" ibsprobe.cfg
 
-# With 2 GiB to a node, the second is all that lies above 4 GiB.
-boot "$log" --disk "$disk" --smp 2 --far-nodes 1 --memory 2G
+# Each node has 2 GiB, so the second is all that lies above 4 GiB.
+boot "$log" --disk "$disk" --smp 2 --far-nodes 1
 check "the run ends, and the model has no complaint" well_formed "$log" UNSUPPORTED
 check "the checksum is a warning" has "$log" '^warning: the ACPI SRAT has a wrong checksum'
 check "which the verdict counts" has "$log" '^ibsprobe: verdict .* warnings=[1-9]'

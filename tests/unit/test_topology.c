@@ -131,6 +131,8 @@ TEST(test_two_sockets_of_four_nodes)
     build_naples();
     expect_contains(printed_map(), "map: node 0: 128 GiB, socket 0, CPUs 0-15\n");
     expect_contains(transcript(), "map: node 7: 128 GiB, socket 1, CPUs 112-127\n");
+    assert_int_equal(board.nodes[0].end, 129 * GIB);
+    assert_int_equal(board.nodes[1].start, 129 * GIB);
     assert_int_equal(board_reach(&board, 17, 1), REACH_OWN_NODE);
     assert_int_equal(board_reach(&board, 17, 3), REACH_OTHER_NODE);
     assert_int_equal(board_reach(&board, 17, 4), REACH_OTHER_SOCKET);
