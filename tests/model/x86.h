@@ -29,6 +29,10 @@
 #define CR4_OSXSAVE BIT(18)
 #define EFER_SVME   BIT(12)
 
+#define XCR0_X87    BIT(0)
+#define XCR0_AVX    BITS(2, 0)
+#define XCR0_AVX512 BITS(7, 5)
+
 #define MSR_APIC_BASE 0x1Bu
 #define MSR_PAT       0x277u
 #define MSR_EFER      0xC0000080u

@@ -87,6 +87,9 @@ static const struct example examples[] = {
     {"movntsd [rdi], xmm0", CODE("\xf2\x0f\x2b\x07"), STORES, 8, GPR(RDI), MOVNTSD},
     {"maskmovq mm0, mm1", CODE("\x0f\xf7\xc1"), STORES | MICROCODED, 8, GPR(RDI), MASKMOV},
     {"maskmovdqu xmm0, xmm1", CODE("\x66\x0f\xf7\xc1"), STORES | MICROCODED, 16, GPR(RDI), MASKMOV},
+    {"vmovntdq [rdi+64], zmm0", CODE("\x62\xf1\x7d\x48\xe7\x47\x01"), STORES, 64, GPR(RDI) + 64, MOVNTDQ},
+    {"vmovntpd [r8+1], zmm0", CODE("\x62\xd1\xfd\x48\x2b\x80\x01\x00\x00\x00"), STORES, 64, GPR(8) + 1, MOVNTPD},
+    {"vmovdqu64 zmm1, [rsi+r9*2]", CODE("\x62\xb1\xfe\x48\x6f\x0c\x4e"), LOADS, 64, GPR(RSI) + GPR(9) * 2, 0},
     {"clzero", CODE("\x0f\x01\xfc"), STORES | MICROCODED, 64, GPR(RAX), DIRECT_STORE},
     {"movdiri [rdi], rax", CODE("\x48\x0f\x38\xf9\x07"), STORES, 8, GPR(RDI), DIRECT_STORE},
     {"movdir64b rdi, [rsi+8]", CODE("\x66\x0f\x38\xf8\x7e\x08"), STORES | MICROCODED, 64, GPR(RDI), DIRECT_STORE},
@@ -127,7 +130,7 @@ TEST(unknown_and_overlong_instructions_are_refused)
 {
     struct instruction found;
     assert_false(decode(CODE("\xcc"), &found));                     /* INT3 */
-    assert_false(decode(CODE("\x62\xf1\x7d\x48\xe7\x07"), &found)); /* EVEX, which QEMU cannot run */
+    assert_false(decode(CODE("\x62\xf1\x7d\x49\x7f\x07"), &found)); /* EVEX with a mask */
     assert_false(decode(CODE("\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x66\x90"), &found));
 }
 

@@ -11,6 +11,18 @@ bool cpuid_shows_ibs(const struct cpu *cpu);
 /* The capabilities that this CPU's IBS unit has. */
 uint32_t cpuid_ibs_caps(const struct cpu *cpu);
 
+enum extension {
+    HAS_CLZERO = 1 << 0,
+    HAS_AVX512 = 1 << 1,
+    HAS_MOVDIR = 1 << 2, /* MOVDIRI and MOVDIR64B */
+};
+
+/* Those that CPUID shows, and the model emulates. */
+unsigned cpuid_extensions(void);
+
+/* QEMU's XCR0 has no bits for AVX-512, and a write that clears them does not exit. So this one, PKRU's, stands in. */
+#define XCR0_AVX512_STAND_IN BIT(9)
+
 #define ENCRYPTION_BIT 51 /* of a physical address, when CPUID shows memory encryption */
 
 /* cpuid_topology.c */

@@ -6,10 +6,13 @@
 #include "tests/model/ibs/pmc.h"
 
 #define LEAF_VENDOR       0x0u
+#define LEAF_STRUCTURED   0x7u
+#define LEAF_XSAVE        0xDu
 #define LEAF_HYPERVISOR   0x40000000u
 #define LEAF_AMD_VENDOR   0x80000000u
 #define LEAF_AMD_FEATURES 0x80000001u
 #define LEAF_BRAND        0x80000002u
+#define LEAF_CAPACITY     0x80000008u
 #define LEAF_SVM          0x8000000Au /* and QEMU's last */
 #define LEAF_IBS          0x8000001Bu
 #define LEAF_CACHES       0x8000001Du
@@ -27,6 +30,14 @@
 #define FEATURE_COUNTERS   BIT(23)
 #define FEATURE_X2APIC     BIT(21)
 #define FEATURE_ENCRYPTION BIT(0)
+#define FEATURE_CLZERO     BIT(0)
+#define FEATURE_AVX512F    BIT(16)
+#define FEATURE_MOVDIR     BITS(28, 27)
+
+/* Where XSAVE puts the three parts of AVX-512's state, on AMD's parts. */
+#define FIRST_AVX512_STATE 5u
+#define XSAVE_AVX512_BYTES 2432
+static const struct cpuid avx512_states[] = {{.eax = 64, .ebx = 832}, {.eax = 512, .ebx = 896}, {.eax = 1024, .ebx = 1408}};
 
 #define SIGNATURE_STEPPING   BITS(3, 0)
 #define SIGNATURE_MODEL      BITS(7, 4)
@@ -113,6 +124,30 @@ static void set_feature(uint32_t *word, uint64_t feature, bool present)
     *word = (uint32_t)((*word & ~feature) | (present ? feature : 0));
 }
 
+unsigned cpuid_extensions(void)
+{
+    unsigned zen = config.extensions ? config.profile->zen : 0;
+    return (zen >= 1 ? HAS_CLZERO : 0) | (zen >= 4 ? HAS_AVX512 : 0) | (zen >= 5 ? HAS_MOVDIR : 0);
+}
+
+static struct cpuid with_extensions(struct cpuid r, uint32_t leaf, uint32_t subleaf)
+{
+    unsigned extensions = cpuid_extensions();
+    if (leaf == LEAF_CAPACITY) {
+        set_feature(&r.ebx, FEATURE_CLZERO, extensions & HAS_CLZERO);
+    } else if (leaf == LEAF_STRUCTURED && subleaf == 0) {
+        set_feature(&r.ebx, FEATURE_AVX512F, extensions & HAS_AVX512);
+        set_feature(&r.ecx, FEATURE_MOVDIR, extensions & HAS_MOVDIR);
+    } else if (leaf == LEAF_XSAVE && (extensions & HAS_AVX512)) {
+        if (subleaf - FIRST_AVX512_STATE < COUNT_OF(avx512_states))
+            return avx512_states[subleaf - FIRST_AVX512_STATE];
+        if (subleaf == 0)
+            return (struct cpuid){(uint32_t)(XCR0_AVX | XCR0_AVX512), (uint32_t)min_u64(r.ebx, XSAVE_AVX512_BYTES),
+                                  XSAVE_AVX512_BYTES, 0};
+    }
+    return r;
+}
+
 struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf)
 {
     const struct profile *profile = config.profile;
@@ -121,7 +156,7 @@ struct cpuid cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf
     if (leaf - LEAF_BRAND < BRAND_LEAVES)
         return brand(leaf - LEAF_BRAND);
 
-    struct cpuid r = x86_cpuid(leaf, subleaf);
+    struct cpuid r = with_extensions(x86_cpuid(leaf, subleaf), leaf, subleaf);
     if (leaf == LEAF_VENDOR || leaf == LEAF_AMD_VENDOR) {
         put_text(profile->vendor, &r.ebx, &r.edx, &r.ecx);
         r.eax = leaf == LEAF_VENDOR ? r.eax : profile->last_leaf;

@@ -13,6 +13,7 @@ enum byte {
     OPERAND_SIZE = 0x66,
     ADDRESS_SIZE = 0x67,
     REX = 0x40,
+    EVEX = 0x62,
     VEX_3 = 0xC4,
     VEX_2 = 0xC5,
     LOCK = 0xF0,
@@ -32,6 +33,12 @@ enum byte {
 #define VEX_256     BIT(2)
 #define VEX_PREFIX  BITS(1, 0)
 
+/* EVEX begins as a three-byte VEX, but for these. */
+#define EVEX_LOW_REG BIT(4)
+#define EVEX_MAP     BITS(3, 0)
+#define VEX_NOT_VVVV BITS(6, 3)
+#define EVEX_PLAIN   0x48 /* its last byte: 512 bits, no mask, no broadcast, and a low first source */
+
 enum {
     MOD_NO_DISPLACEMENT,
     MOD_DISPLACEMENT_8,
@@ -46,7 +53,7 @@ struct decoder {
     size_t size, at;
     uint64_t rex;
     enum prefix prefix;
-    bool operand_16, vector_256;
+    bool operand_16, vector_256, short_displacement;
     unsigned opcode;
     struct instruction *out;
 };
@@ -105,6 +112,17 @@ static unsigned take_vex(struct decoder *d, bool three_bytes)
     return three_bytes ? (unsigned)(first & VEX_MAP) * MAP_0F : MAP_0F;
 }
 
+/* Returns the opcode map, or for a form that is not known, one that has no rows. */
+static unsigned take_evex(struct decoder *d)
+{
+    uint8_t first = peek(d), second = d->at + 1 < d->size ? d->code[d->at + 1] : 0;
+    take_vex(d, true);
+    d->out->evex = true;
+    d->out->first_source = (int)field_get((uint8_t)~second, VEX_NOT_VVVV);
+    bool known = take(d) == EVEX_PLAIN && (first & EVEX_LOW_REG) && (first & EVEX_MAP);
+    return known ? (unsigned)(first & EVEX_MAP) * MAP_0F : MAP_0F3A + MAP_0F;
+}
+
 static unsigned take_opcode(struct decoder *d)
 {
     while (apply_prefix(d, peek(d)))
@@ -112,8 +130,8 @@ static unsigned take_opcode(struct decoder *d)
     if ((peek(d) & ~REX_BITS) == REX)
         d->rex = take(d);
     uint8_t byte = take(d);
-    if (byte == VEX_2 || byte == VEX_3) {
-        unsigned map = take_vex(d, byte == VEX_3);
+    if (byte == VEX_2 || byte == VEX_3 || byte == EVEX) {
+        unsigned map = byte == EVEX ? take_evex(d) : take_vex(d, byte == VEX_3);
         return map + take(d);
     }
     if (byte != ESCAPE)
@@ -152,6 +170,7 @@ static bool take_modrm(struct decoder *d)
     } else {
         out->base = register_number(d, byte, MODRM_RM, REX_B);
     }
+    d->short_displacement = mod == MOD_DISPLACEMENT_8;
     if (mod != MOD_NO_DISPLACEMENT)
         out->displacement = take_signed(d, mod == MOD_DISPLACEMENT_8 ? 1 : 4);
     return true;
@@ -159,6 +178,10 @@ static bool take_modrm(struct decoder *d)
 
 static void address_at(struct instruction *out, int base, int64_t displacement)
 {
+    out->source.base = out->base;
+    out->source.index = out->index;
+    out->source.displacement = out->displacement;
+    out->source.rip_relative = out->rip_relative;
     out->base = base;
     out->index = NO_REGISTER;
     out->displacement = displacement;
@@ -170,7 +193,7 @@ static void take_operand(struct decoder *d, enum operand operand)
     static const int implied_base[] = {
         [MODRM_AT_RDI] = RDI, [MODRM_AT_RAX] = RAX, [POP] = RSP, [AT_RBP] = RBP, [AT_RSI] = RSI, [AT_RDI] = RDI};
     struct instruction *out = d->out;
-    int reg = register_number(d, peek(d), MODRM_REG, REX_R);
+    out->reg = register_number(d, peek(d), MODRM_REG, REX_R);
     bool names_memory = operand >= MODRM && operand <= MODRM_AT_REG && take_modrm(d);
     if (operand == NO_OPERAND || operand == MODRM) {
         out->traits &= names_memory ? ~0U : ~(unsigned)NEEDS_MEMORY;
@@ -180,7 +203,7 @@ static void take_operand(struct decoder *d, enum operand operand)
         out->traits = (out->traits & ~(unsigned)LOADS) | STORES;
         address_at(out, RSP, -(int64_t)sizeof(uint64_t));
     } else if (operand != MODRM_OR_PUSH) {
-        address_at(out, operand == MODRM_AT_REG ? reg : implied_base[operand], 0);
+        address_at(out, operand == MODRM_AT_REG ? out->reg : implied_base[operand], 0);
     }
 }
 
@@ -189,7 +212,7 @@ static unsigned bytes_of(const struct decoder *d, unsigned width)
     bool wide = d->rex & REX_W, odd = d->opcode & 1;
     unsigned short_operand = d->operand_16 && !wide ? 2 : 4;
     unsigned operand = wide ? 8 : short_operand;
-    unsigned vector = d->vector_256 ? 32 : 16;
+    unsigned vector = d->out->evex ? 64 : 16U << d->vector_256;
     unsigned scalar = d->prefix == PREFIX_F3 ? 4 : 8;
     switch (width) {
     case BY_LOW_BIT:
@@ -241,7 +264,15 @@ bool decode(const uint8_t *code, size_t size, struct instruction *instruction)
     instruction->traits |= is_arithmetic(d.opcode, modrm, instruction->traits) ? ARITHMETIC : 0;
     if (instruction->traits & NEEDS_MEMORY)
         instruction->width_bytes = bytes_of(&d, row->width);
-    instruction->length = (unsigned)d.at + bytes_of(&d, row->immediate);
+    if (instruction->evex && d.short_displacement)
+        instruction->displacement *= instruction->width_bytes;
+    if (instruction->evex && instruction->rm != NO_REGISTER && (d.rex & REX_X))
+        return false;
+    instruction->immediate = row->immediate ? take_signed(&d, bytes_of(&d, row->immediate)) : 0;
+    instruction->length = (unsigned)d.at;
+    instruction->opcode = d.opcode;
+    instruction->prefix = d.prefix;
+    instruction->wide = d.rex & REX_W;
     return instruction->length <= d.size;
 }
 
@@ -255,4 +286,14 @@ uint64_t decode_address(const struct instruction *instruction, uint64_t rip, con
     if (instruction->index != NO_REGISTER)
         address += gprs[instruction->index] * instruction->scale;
     return instruction->address_32 ? (uint32_t)address : address;
+}
+
+uint64_t decode_source(const struct instruction *instruction, uint64_t rip, const uint64_t gprs[GPR_COUNT])
+{
+    struct instruction load = *instruction;
+    load.base = load.source.base;
+    load.index = load.source.index;
+    load.displacement = load.source.displacement;
+    load.rip_relative = load.source.rip_relative;
+    return decode_address(&load, rip, gprs);
 }

@@ -42,6 +42,14 @@ enum streaming_form {
     DIRECT_STORE, /* MOVDIRI, MOVDIR64B and CLZERO */
 };
 
+/* The prefix that chooses among SSE forms, in the order in which VEX encodes it. */
+enum prefix {
+    PREFIX_NONE,
+    PREFIX_66,
+    PREFIX_F3,
+    PREFIX_F2
+};
+
 enum segment_override {
     SEGMENT_FLAT,
     SEGMENT_FS,
@@ -53,7 +61,7 @@ struct instruction {
     unsigned traits;
     unsigned width_bytes; /* of the memory access; 0 if it has no single width */
     enum streaming_form streaming;
-    bool vex;
+    bool vex, evex; /* EVEX sets both, and is known only with 512 bits, no mask and the first 16 registers */
     int rm; /* the register that ModRM.rm names, if it names one */
 
     /* The address of the access. Of two, this is the one that ModRM names, or else the store. */
@@ -62,6 +70,18 @@ struct instruction {
     unsigned scale;
     int64_t displacement;
     bool rip_relative, address_32;
+
+    /* For the emulator. */
+    unsigned opcode;
+    enum prefix prefix;
+    bool wide;
+    int reg, first_source; /* ModRM.reg, and EVEX.vvvv */
+    int64_t immediate;
+    struct {
+        int base, index;
+        int64_t displacement;
+        bool rip_relative;
+    } source; /* of MOVDIR64B */
 };
 
 /* Decodes 64-bit code. Returns false if `size` bytes do not hold an instruction that it knows. */
@@ -69,3 +89,4 @@ bool decode(const uint8_t *code, size_t size, struct instruction *instruction);
 
 /* The address of the access within its segment, from the registers before the instruction runs. */
 uint64_t decode_address(const struct instruction *instruction, uint64_t rip, const uint64_t gprs[GPR_COUNT]);
+uint64_t decode_source(const struct instruction *instruction, uint64_t rip, const uint64_t gprs[GPR_COUNT]);

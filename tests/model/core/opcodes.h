@@ -36,14 +36,6 @@ enum operation {
     OPERATION_DEC = 1, /* in GROUP_INC */
 };
 
-/* The prefix that chooses among SSE forms, in the order in which VEX encodes it. */
-enum prefix {
-    PREFIX_NONE,
-    PREFIX_66,
-    PREFIX_F3,
-    PREFIX_F2
-};
-
 /* Where the memory operand is. */
 enum operand {
     NO_OPERAND,
@@ -66,7 +58,7 @@ enum width {
     BY_OPERAND,        /* 2, 4 or 8 */
     BY_REX_W,          /* 4 or 8 */
     BY_REX_W_PAIR,     /* 8 or 16 */
-    BY_VECTOR,         /* 16 or 32 */
+    BY_VECTOR,         /* 16, 32 or 64 */
     BY_PACKED,         /* MMX's 8 without a prefix, else BY_VECTOR */
     BY_FLOAT,          /* 4 with F3, 8 with F2, else BY_VECTOR */
     UP_TO_32_BITS,     /* of an immediate: 2 or 4 */

@@ -1,5 +1,6 @@
 /* The model's main loop: decide how far the guest may run, run it, and serve the exit. */
 #include "tests/model/core/core.h"
+#include "tests/model/hv/emulate.h"
 #include "tests/model/hv/hv.h"
 #include "tests/model/ibs/ibs.h"
 #include "tests/model/ibs/pmc.h"
@@ -181,6 +182,7 @@ static uint64_t plan_run(struct cpu *cpu)
     if (distance == 0 && may_step && step_begin(cpu))
         return NEVER;
     apic_finish_access(cpu, false);
+    cpu->vmcb.exception_intercepts = emulate_intercepts();
     hv_intercept(cpu, EXIT_INTR, cpu->halt.active || (may_step && spin_watches_interrupts(cpu)));
     halt_plan(cpu, distance);
     return max_u64(min_u64(distance, baton_distance(cpu)), 1);
@@ -195,24 +197,31 @@ static void pass_time(struct cpu *cpu, uint64_t instructions)
         units_count(cpu, instructions);
 }
 
+static bool is_for_emulator(uint64_t code)
+{
+    return code - EXIT_EXCEPTION < EXCEPTION_VECTORS && (emulate_intercepts() & BIT(code - EXIT_EXCEPTION));
+}
+
 _Noreturn void hv_main(struct cpu *cpu)
 {
     cpu->gprs[RSP] = cpu->vmcb.rsp;
     if (!cpu->is_boot_cpu)
         baton_arrive(cpu);
     for (;;) {
-        uint64_t instructions = clock_run_guest(cpu, plan_run(cpu));
-        bool trapped = cpu->vmcb.exit_code == EXIT_EXCEPTION + VECTOR_DB;
+        uint64_t limit = plan_run(cpu), instructions = clock_run_guest(cpu, limit), code = cpu->vmcb.exit_code;
+        bool trapped = code == EXIT_EXCEPTION + VECTOR_DB;
+        if (code == EXIT_EXCEPTION + VECTOR_UD && instructions)
+            instructions--; /* QEMU counts the instruction that it refused */
         counters.exits++;
         pass_time(cpu, cpu->step.active ? trapped : instructions);
         halt_after_run(cpu);
 
-        bool emulated = serve_exit(cpu);
-        if (emulated)
-            pass_time(cpu, 1);
+        uint64_t most = cpu->step.active || instructions >= limit ? 1 : limit - instructions;
+        uint64_t emulated = is_for_emulator(code) ? emulate(cpu, most) : serve_exit(cpu);
+        pass_time(cpu, emulated);
         if (cpu->step.active)
             step_end(cpu, trapped || emulated);
-        if (cpu->vmcb.exit_code == EXIT_NESTED_FAULT)
+        if (code == EXIT_NESTED_FAULT)
             apic_begin_access(cpu, cpu->vmcb.exit_info2, cpu->vmcb.exit_info1 & NESTED_FAULT_WRITE);
     }
 }

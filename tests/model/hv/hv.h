@@ -106,6 +106,9 @@ uint64_t lines_room_bytes(uint64_t ram_gibs);
 void lines_prepare(uint64_t ram_gibs, void *room);
 void lines_track(struct cpu *cpu, bool on);
 
+/* For an access that the model makes in the guest's place. */
+void lines_note_access(uint64_t physical, bool store);
+
 /* Puts the pages that were used since the last call down to this CPU. */
 void lines_collect(struct cpu *cpu);
 

@@ -60,6 +60,14 @@ void lines_end_pass(struct cpu *cpu)
     cpu->lines = (struct lines){.pages_written = cpu->lines.pages_written, .pass = (uint16_t)(cpu->lines.pass + 1)};
 }
 
+void lines_note_access(uint64_t physical, bool store)
+{
+    if (!baton_is_shared() || physical >= gibs * GIB)
+        return;
+    large_entries[physical / PAGE_BYTES / TABLE_ENTRIES] |= PTE_ACCESSED;
+    small_entries[physical / PAGE_BYTES] |= PTE_ACCESSED | (store ? PTE_DIRTY : 0);
+}
+
 static uint8_t name_of(const struct cpu *cpu)
 {
     return (uint8_t)(cpu->index + 1);

@@ -27,6 +27,7 @@ enum exit_code {
 #define EVENT_EXCEPTION  (UINT64_C(3) << 8)
 #define EVENT_ERROR_CODE BIT(11)
 #define EVENT_VALID      BIT(31)
+#define EVENT_ERROR      BITS(63, 32)
 
 #define SEGMENT_LONG_MODE BIT(9)
 

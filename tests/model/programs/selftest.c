@@ -161,6 +161,8 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table)
         {"topology", test_topology},
         {"share", test_sharing},
         {"device", test_devices},
+        {"extensions", test_extensions},
+        {"wide", test_wide_stores},
     };
     char line[COMMAND_BYTES];
     system_table = table;

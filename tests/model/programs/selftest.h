@@ -18,6 +18,7 @@
 
 void selftest_stream(uint64_t *buffer, uint64_t laps);
 void selftest_load(uint64_t address, uint64_t laps, uint64_t stride);
+void selftest_wide(void *lines, uint64_t laps, uint64_t value);
 void selftest_nmi(void);
 void selftest_timer(void);
 extern uint32_t selftest_rearm;
@@ -49,7 +50,7 @@ void run_on_all(void (*work)(unsigned cpu));
 /* Returns false if a CPU did not come within 30 s. */
 bool meet(void);
 
-/* selftest_together.c and selftest_sources.c */
+/* selftest_together.c, selftest_sources.c and selftest_wide.c */
 
 void test_together(void);
 void test_blocking_calls(void);
@@ -57,6 +58,8 @@ void test_stay_behind(void);
 void test_topology(void);
 void test_sharing(void);
 void test_devices(void);
+void test_extensions(void);
+void test_wide_stores(void);
 
 #pragma GCC visibility pop
 

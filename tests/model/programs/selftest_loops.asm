@@ -26,6 +26,27 @@ selftest_load:
     jnz selftest_load
     ret
 
+; void selftest_wide(void *lines, uint64_t laps, uint64_t value): ten instructions a lap, and the value goes up by 1.
+global selftest_wide:function hidden
+selftest_wide:
+    vpbroadcastq zmm0, rdx
+    vpternlogd zmm1, zmm1, zmm1, 0xFF
+    lea rax, [rdi + 3 * 64]
+    lea rcx, [rdi + 4 * 64]
+.lap:
+    vmovntdq [rdi], zmm0
+    vmovdqa64 zmm2, [rdi]
+    vmovdqa64 [rdi + 64], zmm2
+    movdiri [rdi + 2 * 64], rsi
+    clzero
+    movdir64b rcx, [rdi + 64]
+    vmovdqu64 [rdi + 4096 - 8], zmm0
+    vpsubq zmm0, zmm0, zmm1
+    dec rsi
+    jnz .lap
+    vzeroupper
+    ret
+
 ; Leaves RAX other than 0, to show that it ran.
 global selftest_timer:function hidden
 selftest_timer:
