@@ -14,11 +14,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PROGRAMS    150
-#define ITERATIONS  2
-#define PAGE        UINT64_C(4096)
-#define TRAP_FLAG   0x100
-#define FAULT_WRITE 0x2
+#define PROGRAMS        150
+#define ITERATIONS      2
+#define LONG_ITERATIONS 100
+#define PAGE            UINT64_C(4096)
+#define TRAP_FLAG       0x100
+#define FAULT_WRITE     0x2
 
 static struct listing listing;
 static bool seen[FORMS_MAX];
@@ -120,25 +121,21 @@ static bool map(uint64_t linear, int protection, int file)
                 MAP_FIXED_NOREPLACE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), file, 0) != MAP_FAILED;
 }
 
-/* A process has only the lower half, and not all of that. Returns whether the program ran. */
-static bool run_stepped(int file)
+/* A process has only the lower half, and not all of that. Returns whether the program could be run. */
+static bool run_mapped(int file, int protection, void (*run)(void))
 {
     const struct window *windows[] = {&listing.code_window, &listing.windows[CODE_ALIAS], &listing.windows[0],
                                       &listing.windows[1],  &listing.windows[2],          &listing.windows[3]};
     size_t mapped = 0;
     while (mapped < COUNT_OF(windows) &&
-           map(windows[mapped]->linear, mapped ? PROT_NONE : PROT_READ | PROT_EXEC, mapped < 2 ? file : -1)) {
+           map(windows[mapped]->linear, mapped ? protection : PROT_READ | PROT_EXEC, mapped < 2 ? file : -1)) {
         mapped++;
     }
     bool runs = mapped == COUNT_OF(windows);
     if (runs) {
-        program_entry *entry = (program_entry *)listing.code_window.linear;
-        assert_int_equal(pwrite(file, listing.code, listing.program.code_bytes, (off_t)((uintptr_t)entry % PAGE)),
+        assert_int_equal(pwrite(file, listing.code, listing.program.code_bytes, (off_t)(windows[0]->linear % PAGE)),
                          listing.program.code_bytes);
-        step.ended = false;
-        __asm__ volatile("int3" ::: "memory");
-        entry((uint8_t *)listing.windows[0].linear + BASE_OFFSET, ITERATIONS, PROGRAM_CONSTANT, listing.value);
-        assert_true(step.ended);
+        run();
     }
     while (mapped--) {
         munmap((void *)(windows[mapped]->linear & ~(PAGE - 1)), 2 * PAGE);
@@ -146,29 +143,74 @@ static bool run_stepped(int file)
     return runs;
 }
 
-TEST(the_cpu_touches_the_addresses_and_takes_the_branches_that_are_predicted)
+static void run_programs(int protection, void (*run)(void))
 {
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
     int file = memfd_create("code", 0);
     assert_int_equal(ftruncate(file, 2 * PAGE), 0);
     const struct repertoire *repertoire = full_repertoire(isa_detect());
     uint64_t series = 2;
-    for (unsigned ran = 0; ran < PROGRAMS; ran += run_stepped(file)) {
+    for (unsigned ran = 0; ran < PROGRAMS; ran += run_mapped(file, protection, run)) {
         next_listing(repertoire, &series, &listing);
     }
     close(file);
+}
+
+static uint64_t call(uint64_t iterations)
+{
+    program_entry *entry = (program_entry *)listing.code_window.linear;
+    return entry((uint8_t *)listing.windows[0].linear + BASE_OFFSET, iterations, PROGRAM_CONSTANT, listing.value);
+}
+
+static void run_stepped(void)
+{
+    step.ended = false;
+    __asm__ volatile("int3" ::: "memory");
+    call(ITERATIONS);
+    assert_true(step.ended);
+}
+
+TEST(the_cpu_touches_the_addresses_and_takes_the_branches_that_are_predicted)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
+    run_programs(PROT_NONE, run_stepped);
     for (unsigned form = FORM_NONE + 1; form < form_count; form++) {
-        if (!seen[form] && !(forms[form].isa & ~repertoire->isa)) {
+        if (!seen[form] && !(forms[form].isa & ~isa_detect())) {
             fail_msg("form %u, %s, never ran", form, forms[form].mnemonic);
         }
     }
+}
+
+/* The second call finds other values in the registers that the first left. */
+static void run_twice(void)
+{
+    static uint8_t left[2][BASE_WINDOWS][DATA_WINDOW_BYTES];
+    uint64_t results[2];
+    for (unsigned run = 0; run < 2; run++) {
+        for (unsigned window = 0; window < BASE_WINDOWS; window++) {
+            memset((void *)listing.windows[window].linear, (int)listing.value, DATA_WINDOW_BYTES);
+        }
+        if (run && (listing.program.isa & ISA_AVX)) {
+            __asm__ volatile("vpcmpeqb %%xmm0, %%xmm0, %%xmm0; vinsertf128 $1, %%xmm0, %%ymm0, %%ymm0" ::: "xmm0");
+        }
+        results[run] = call(LONG_ITERATIONS);
+        for (unsigned window = 0; window < BASE_WINDOWS; window++) {
+            memcpy(left[run][window], (void *)listing.windows[window].linear, DATA_WINDOW_BYTES);
+        }
+    }
+    assert_true(!listing.has_end_state || (results[0] == results[1] && memcmp(left[0], left[1], sizeof left[0]) == 0));
+}
+
+TEST(two_calls_end_in_the_same_state)
+{
+    run_programs(PROT_READ | PROT_WRITE, run_twice);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_touches_the_addresses_and_takes_the_branches_that_are_predicted),
+        cmocka_unit_test(two_calls_end_in_the_same_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,8 @@ static void print_heading(const struct workers *workers, const char *what, const
     char line[LINE_SIZE];
     text_format(line, sizeof line, "%s on cpu %s", what, cpu_set_format(cpus, list, sizeof list));
     if (!workers->replay) {
-        text_append(line, sizeof line, ", in program %lu", number);
+        text_append(line, sizeof line, ", in program %lu, after %lu records", number,
+                    workers->by_cpu[first]->tester.sampler.records);
     }
     out_wrapped(workers->run->out, "failure: ", line);
 

@@ -2,9 +2,9 @@
 
 #include "lib/ibs/filter.h"
 
-#define PASSED_WEIGHT 4
+#define PASSED_WEIGHT 3
 #define SCORE_DOUBTED 4
-#define SCORE_FAILS   64 /* by chance once in 10^18 */
+#define SCORE_FAILS   72 /* by chance less than once in 10^18 */
 #define ROUNDS_MAX    128U
 
 /*

@@ -1,7 +1,7 @@
 /*
  * Whether a filter passes what it should. The same work runs without the filter and with it, in rounds. Each
  * instruction has a score, and so has each unit: it gains 1 for a record without the filter that the filter must pass,
- * and loses 4 for a record with it. A working filter gives both as often, so a score reaches n with a chance of 1.92^-n
+ * and loses 3 for a record with it. A working filter gives both as often, so a score reaches n with a chance of 1.83^-n
  * at most.
  */
 #pragma once

@@ -138,7 +138,9 @@ static void take_step(struct workers *workers, const struct step *step)
     dispatch_step(&workers->dispatch, step);
     FOR_EACH_CPU (cpu, step->cpus) {
         if (!workers->dispatch.ends[cpu].ran) {
-            outcome_merge(&workers->by_cpu[cpu]->outcome, &workers->dispatch.ends[cpu].outcome);
+            struct worker *worker = workers->by_cpu[cpu];
+            outcome_merge(&worker->outcome, &workers->dispatch.ends[cpu].outcome);
+            worker->seen.failing = worker->seen.once = 0; /* their details may be missing */
         }
     }
     FOR_EACH_CPU (first, step->cpus) {

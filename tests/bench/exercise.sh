@@ -1,0 +1,35 @@
+#!/bin/bash
+# Counts the instructions that generating and judging take during `exercise`, with the copies and fills that they call.
+set -euo pipefail
+
+TARGET=1000
+PROGRAMS=100
+build=${BUILD:-build}
+out=$build/bench/exercise
+mkdir -p "$build/bench"
+
+valgrind -q --tool=callgrind --compress-strings=no --callgrind-out-file="$out.callgrind" \
+    "$build/ibssim" sockets=2 -- exercise -C 0 -n $PROGRAMS >"$out.log" 2>&1
+records=$(sed -n 's/^summary: .* records \([0-9]*\),.*/\1/p' "$out.log")
+
+# Callgrind files a function under the header that it first inlines, so the objects say whose it is.
+find "$build"/obj/host/lib/{commands/exercise,ibs,oracle,program,run} -name '*.o' -exec nm -A --defined-only {} + |
+    sed -n 's|.*/\(lib/[a-z]*\)/.* [tT] \(.*\)|\2 \1|p' >"$out.functions"
+
+# The line after calls= is the whole cost of that call.
+awk -v records="$records" -v target=$TARGET '
+    NR == FNR { folder[$1] = $2; next }
+    /^fl=/ { in_lib = /[=\/]lib\// }
+    /^fn=/ { name = substr($0, 4); sub(/\047.*/, "", name); part = in_lib ? folder[name] : "" }
+    /^cfn=/ { copies = /mem(set|cpy|move)/ }
+    /^calls=/ { in_call = 1 }
+    /^[-+*0-9]/ {
+        if (part && (!in_call || copies)) { cost[part] += $2; total += $2 }
+        in_call = 0
+    }
+    END {
+        for (part in cost) printf "%6d  %s\n", cost[part] / records, part | "sort -rn"
+        close("sort -rn")
+        printf "%6d  instructions for each of %d records; the target is under %d\n", total / records, records, target
+        exit !(total > 0 && total < target * records)
+    }' "$out.functions" "$out.callgrind"
