@@ -68,7 +68,7 @@ smp=8 sockets=2
 smp=32 sockets=2 nodes=2 ccx=2 threads=2 far_nodes=1'
 export BOARDS
 
-# catches DEFECT: prints the checks that must fail, and the model's options for that.
+# catches DEFECT: prints [SUPPLIER+]CHECK,... and the model's options. A supplier gives records, and need not fail.
 catches() {
     sed -n "s/^$1  *//p" tests/check/catches.txt
 }
@@ -77,11 +77,11 @@ catches() {
 board_that_shows() {
     local checks options board ids failed
     read -r checks options < <(catches "$1")
-    IFS=, read -ra ids <<<"${checks:-}"
+    IFS=, read -ra ids <<<"${checks#*+}"
     while ((${#ids[@]})) && read -r board; do
         # shellcheck disable=SC2086
-        failed=$("$IBSSIM" $board "fault=$1" $options -- check --strict --only "$checks" 2>&1 |
-            grep -cE "^not ok [0-9]+ (${checks//,/|})\$")
+        failed=$("$IBSSIM" $board "fault=$1" $options -- check --strict --only "${checks//+/,}" 2>&1 |
+            grep -cE "^not ok [0-9]+ ($(IFS='|' && echo "${ids[*]}"))\$")
         ((failed < ${#ids[@]})) || { echo "$board" && return; }
     done <<<"$BOARDS"
     return 1

@@ -10,7 +10,8 @@ detection_case() {
     local defect=$1 board=$2 checks options id
     read -r checks options < <(catches "$defect")
     printf '%s\n' "case $defect is caught by $checks" "machine $board" "model fault=$defect $options" \
-        "args check --strict --only $checks" 'verdict FAIL'
+        "args check --strict --only ${checks//+/,}" 'verdict FAIL'
+    checks=${checks#*+}
     for id in ${checks//,/ }; do
         echo "expect ^not ok [0-9]+ $id\$"
     done

@@ -15,7 +15,6 @@ struct stretch {
     uint64_t start, bytes;
     uint8_t *host;
     enum stretch_kind kind;
-    bool has_code; /* it has been in a code window */
 
     /* For lines.c. A CPU's number counts from 1 here. */
     struct page_lines *pages;

@@ -23,7 +23,6 @@ bool space_add(const struct view *view)
     if (space->count == VIEWS_MAX) {
         return false;
     }
-    view->stretch->has_code |= view->executable;
     space->views[space->count++] = *view;
     return true;
 }
@@ -71,6 +70,21 @@ size_t space_read(uint64_t linear, uint8_t *to, size_t bytes)
     return bytes;
 }
 
+/* Narrows a range around an access until it is all code or has none. Returns whether it is code. */
+static bool part_from_code(uint64_t physical, uint64_t bytes, uint64_t *start, uint64_t *end)
+{
+    for (const struct view *code = space->views; code < space->views + space->count; code++) {
+        if (code->executable && code->physical >= physical + bytes) {
+            *end = min_u64(*end, code->physical);
+        } else if (code->executable && code->physical + code->bytes <= physical) {
+            *start = max_u64(*start, code->physical + code->bytes);
+        } else if (code->executable) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct x86_extent x86_reach(uint64_t linear, uint64_t bytes, enum x86_access access)
 {
     struct view view = space_view(linear);
@@ -79,14 +93,13 @@ struct x86_extent x86_reach(uint64_t linear, uint64_t bytes, enum x86_access acc
         (access == X86_EXECUTE && !view.executable)) {
         return (struct x86_extent){0};
     }
-    uint64_t start = view.linear, size = view.bytes;
+    uint64_t physical = view.physical + (linear - view.linear), start = view.physical, end = start + view.bytes;
     if (access != X86_EXECUTE && view.caching == CACHING_WB) {
-        uint64_t physical = view.physical + (linear - view.linear);
         uint64_t grain = lines_access((unsigned)(space - spaces), view.stretch, physical, access);
-        if (grain) {
-            start = linear - linear % grain;
-            size = round_up(linear - start + bytes, grain);
-        }
+        start = grain ? physical & ~(grain - 1) : start;
+        end = grain ? ((physical + bytes - 1) | (grain - 1)) + 1 : end;
     }
-    return (struct x86_extent){start, size, host_of(&view, start), view.stretch->has_code};
+    bool is_code = writes && part_from_code(physical, bytes, &start, &end);
+    linear -= physical - start;
+    return (struct x86_extent){linear, end - start, host_of(&view, linear), is_code};
 }
