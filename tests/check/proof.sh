@@ -50,6 +50,7 @@ read_ending() {
         function end_as(how, where) { if (!ending) { ending = how; check = where } }
         /^(model: (misuse|error)|ibssim: )/ { trouble = 1 }
         /^not ok [0-9]+ [^ ]+$/ { end_as("FAIL", $4) }
+        /^# alone: [^ ]+ failed on cpu / { end_as("FAIL", $3) }
         /^result: [a-z]+ FAIL/ { end_as("FAIL", $2) }
         /^ok [0-9]+ [^ ]+ # WARN/ && !warned { warned = $3 }
         /^ibsprobe: verdict PASS .* warnings=0/ { end_as("missed", "-") }

@@ -18,6 +18,7 @@ static bool shows_fail(const char *line)
 {
     struct span span = span_of(line);
     return (span_starts_with(span, "not ok ") && !strchr(line, '#')) ||
+           (span_starts_with(span, "# alone: ") && strstr(line, " failed on cpu ")) ||
            (span_starts_with(span, "result: ") && strstr(line, " FAIL"));
 }
 

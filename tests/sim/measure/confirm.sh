@@ -19,7 +19,7 @@ confirm() {
     local log=$scratch/$1.log board on_host in_qemu
     read -ra board < <(sed -E 's/([a-z]+)=/--\1 /g' <<<"$MUTANT_BOARD")
     boot_start "$log" "${board[@]}" --model "$MUTANT_MODEL mutant=$1"
-    await '^not ok [0-9]+ [a-z0-9.]+.?$|^result: [a-z]+ FAIL|^ibsprobe: verdict '
+    await '^not ok [0-9]+ [a-z0-9.]+.?$|^# alone: [^ ]+ failed|^result: [a-z]+ FAIL|^ibsprobe: verdict '
     boot_stop
     rm -r "$log.d"
     on_host=$(mutant_run "$SAME_MEMORY" "mutant=$1") in_qemu=$(read_ending <"$log")
