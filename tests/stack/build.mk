@@ -7,8 +7,10 @@ STACK_COMPILE := gcc $(EFI_CFLAGS) -fno-ipa-icf -fcallgraph-info=su -fdump-tree-
 STACK_OBJECTS := $(call objects,stack,$(filter lib/% arch/% efi/runtime.c,$(SOURCES)))
 $(eval $(call flavour,stack,STACK_COMPILE))
 
+# A file without functions has no optimized dump.
 .PHONY: stack
 stack: $(STACK_OBJECTS) ## the deepest possible stack on an AP, against its 32 KiB
 	@{ objdump --disassemble --reloc --no-show-raw-insn $(filter %.asm.o,$^); \
-	    for stem in $(basename $(filter %.c.o,$^)); do cat $$stem.ci $$stem.*.cgraph $$stem.*.optimized; done; } | \
+	    for stem in $(basename $(filter %.c.o,$^)); do cat $$stem.ci $$stem.*.cgraph; \
+	        find $$(dirname $$stem) -path "$$stem.*.optimized" -exec cat {} +; done; } | \
 	    awk -v limit=$(AP_STACK_BYTES) -f tests/stack/read.awk -f tests/stack/deepest.awk
