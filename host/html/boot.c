@@ -22,7 +22,7 @@ static void put_capabilities(FILE *file, const struct boot *boot)
 
 static void put_commands(FILE *file, const struct boot *boot)
 {
-    static const char *const keys[] = {"warning", "note", "error", "set", "seed", "fault", NULL};
+    static const char *const keys[] = {"warning", "note", "error", "set", "seed", "replay", "fault", NULL};
     fputs("<h3>Commands</h3>\n<table class=\"commands\">\n", file);
     foreach (logged_command, command, boot->commands) {
         fputs("<tr><td>", file);
@@ -42,8 +42,8 @@ static void put_commands(FILE *file, const struct boot *boot)
 static void put_summary(FILE *file, const struct page_boot *shown)
 {
     const struct boot *boot = shown->boot;
-    static const char *const keys[] = {"brand",    "vendor", "cpu", "microcode", "machine", "board", "firmware",
-                                       "topology", "apic",   "lvt", "errata",    "build",   NULL};
+    static const char *const keys[] = {"brand",    "vendor", "cpu",  "microcode", "machine", "board", "firmware",
+                                       "topology", "map",    "apic", "lvt",       "errata",  "build", NULL};
     fputs("<h2>", file);
     html_badge(file, boot_status(boot), boot_word(boot));
     fputc(' ', file);

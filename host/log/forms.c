@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-#define CHECK_GROUPS "setup count op mem branch fetch filter strmst cpus records share"
+#define CHECK_GROUPS "setup count op mem branch fetch filter strmst cpus records share counters"
 
 /* In a pattern, %d is a decimal number, %x 32 bits in hex, %w a word, %v a verdict and %i the id of a check. */
 static const char *const landmarks[] = {

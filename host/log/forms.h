@@ -7,14 +7,14 @@
 #define VERDICT_TEXT "ibsprobe: verdict "
 
 /* The keys of `key: value` lines, by where they are kept. A passing line may come without end, so it is not. */
-#define IDENTITY_KEYS "label build vendor cpu brand microcode machine board firmware topology caps apic lvt errata"
+#define IDENTITY_KEYS "label build vendor cpu brand microcode machine board firmware topology map caps apic lvt errata"
 #define PASSING_KEYS                                                                                                   \
     "ibsprobe format sum raw command result cause summary sample memory row progress heartbeat trace image has lacks " \
     "unknown erratum usage"
 #define COMMAND_KEYS                                                                                                   \
     "event workload cpus samples streaming bandwidth insn level locality latency hist fetch cost rate saved note "     \
     "warning fault seed set msr field distance unseen coverage holes failure expected observed "                       \
-    "scope shrunk code window control record ctl2 rerun repeats error"
+    "scope shrunk code window control record ctl2 rerun repeats error suspect replay"
 
 bool scan_verdict(const char **at, enum verdict *verdict);
 

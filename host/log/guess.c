@@ -53,6 +53,12 @@ static bool is_garbled(const char *text)
            strcspn(text, " ") > (size_t)(colon - text);
 }
 
+static bool is_perf_line(const char *text)
+{
+    scan_text(&text, "# found: ");
+    return perf_lines_knows(text);
+}
+
 static void measure_line(struct guesser *guesser, const char *text, const struct block_line *line)
 {
     const char *own = line->guess == ROLE_LINE ? line->text + line->start : line->text;
@@ -64,8 +70,8 @@ static void measure_line(struct guesser *guesser, const char *text, const struct
         }
     }
     if (line->guess == ROLE_LINE) {
-        guesser->padded = perf_lines_knows(own) || strstr(skip_blanks(own), "  ");
-        guesser->room = perf_lines_knows(own) ? DECODE_TEXT_SIZE : LINE_COLUMNS;
+        guesser->padded = is_perf_line(own) || strstr(skip_blanks(own), "  ");
+        guesser->room = is_perf_line(own) ? DECODE_TEXT_SIZE : LINE_COLUMNS;
     }
     guesser->room -= min_u64(guesser->room, strlen(own));
     guesser->after_blank = *own && isblank((unsigned char)own[strlen(own) - 1]);

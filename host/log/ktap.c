@@ -30,32 +30,31 @@ static bool scan_id(const char **at, char id[WORD_SIZE])
     return scan_word(at, id, WORD_SIZE) && strchr(id, '.') && !strpbrk(id, ":#");
 }
 
-/* A night's rounds name the same CPUs again and again, which must take no more memory. */
-static void add_range(struct log_parser *parser, struct check_result *check, struct cpu_range added)
+static struct check_result *name_check(struct log_parser *parser, const char *id)
 {
-    struct cpu_range *range = added.mark == MARK_NONE ? check->ranges.first : check->ranges.last;
-    while (range && (range->mark != added.mark || added.first < range->first || added.first > range->last + 1)) {
-        range = range->next;
-    }
-    if (!range) {
-        range = memcpy(pool_take(&parser->at.source->pool, sizeof added), &added, sizeof added);
-        LIST_ADD(check->ranges, range);
-    }
-    parser->ktap.last_cpu = added.last;
-    range->last = (unsigned)max_u64(range->last, added.last);
+    struct check_result *check = claim_check(parser, id);
+    check->next = parser->ktap.unfinished;
+    return parser->ktap.unfinished = check;
 }
 
-/* A list such as 0-4,6, which the probe may have cut short with ",...". */
-static bool take_cpus(struct log_parser *parser, struct check_result *check, const char *list, enum mark mark)
+/* A failure is told as soon as it is found. If the run is cut off before the result, that is all there is of it. */
+static void take_early_news(struct log_parser *parser, const char *text)
 {
-    do {
-        uint64_t first, last;
-        if (!scan_range(&list, &first, &last) || last >= CPUS_MAX) {
-            return text_starts_with(list, "...");
-        }
-        add_range(parser, check, (struct cpu_range){.first = (unsigned)first, .last = (unsigned)last, .mark = mark});
-    } while (scan_text(&list, ",") && *list);
-    return !*list || *list == ' ';
+    char id[WORD_SIZE];
+    const char *rest = text;
+    uint64_t cpu;
+    if (scan_id(&rest, id) && scan_text(&rest, " failed on cpu ") && scan_decimal(&rest, &cpu) && cpu < CPUS_MAX) {
+        parser->ktap.told = name_check(parser, id);
+        parser->ktap.told->mark = MARK_FAIL;
+        check_add_range(&parser->at.source->pool, parser->ktap.told,
+                        (struct cpu_range){.first = (unsigned)cpu, .last = (unsigned)cpu, .mark = MARK_FAIL});
+        parser->ktap.told->remark = "the log ends before its result";
+    } else if (strstr(text, " warned on cpu ") || text_starts_with(text, "the boot CPU has ")) {
+        parser->ktap.told = NULL;
+    }
+    if (parser->ktap.told) {
+        facts_add(&parser->at.source->pool, &parser->ktap.told->facts, "found", text);
+    }
 }
 
 static bool take_comment(struct log_parser *parser, const char *text)
@@ -64,15 +63,20 @@ static bool take_comment(struct log_parser *parser, const char *text)
     char word[WORD_SIZE];
     const char *rest = text;
     if (scan_id(&rest, word) && scan_text(&rest, " cpu ")) {
-        struct check_result *check = claim_check(parser, word);
-        check->next = parser->ktap.unfinished;
-        parser->ktap.unfinished = check;
-        return take_cpus(parser, check, rest, MARK_NONE);
+        parser->ktap.running = name_check(parser, word);
+        text_format(parser->ktap.running_cpus, WORD_SIZE, "%s", rest);
+        return check_add_cpus(&parser->at.source->pool, parser->ktap.running, rest, MARK_NONE);
     }
-    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_- ");
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-");
     text_format(word, sizeof word, "%.*s", (int)length, text);
-    if (text[length] == ':' && !has_word("heartbeat alone", word)) {
-        facts_add(pool, &parser->ktap.diagnostics, pool_copy(pool, word), skip_blanks(text + length + 1));
+    rest = text + length;
+    if (scan_text(&rest, ": ") && has_word("alone found", word)) {
+        parser->ktap.running = NULL;
+        take_early_news(parser, rest);
+    } else if (text_equal(word, "heartbeat") && parser->format >= FIRST_SUMMED_FORMAT) {
+        parser->ktap.running = NULL; /* later rounds do not name each check */
+    } else if (rest != text + length && !text_equal(word, "heartbeat")) {
+        facts_add(pool, &parser->ktap.diagnostics, pool_copy(pool, word), rest);
     }
     return true;
 }
@@ -90,7 +94,8 @@ static bool finish_check(struct log_parser *parser, struct check_result *check, 
             while (mark < MARK_COUNT && !has_word(fact->value, mark_name(mark))) {
                 mark++;
             }
-            fits &= mark < (ok ? MARK_ERROR : MARK_COUNT) && take_cpus(parser, check, fact->value, mark);
+            fits &= mark < (ok ? MARK_ERROR : MARK_COUNT) &&
+                    check_add_cpus(&parser->at.source->pool, check, fact->value, mark);
         }
     }
     return fits || parser->at.proven;
@@ -130,6 +135,7 @@ static bool take_result(struct log_parser *parser, const char *text)
         reading_damage(&parser->at, "result %lu follows result %lu", number, parser->ktap.last_number);
     }
     parser->ktap.last_number = number;
+    parser->ktap.running = parser->ktap.told = NULL;
     struct check_result *check = claim_check(parser, id);
     check->mark = mark;
     check->remark = pool_copy(&parser->at.source->pool, skip_blanks(text));
@@ -150,11 +156,19 @@ bool ktap_take(struct log_parser *parser, const char *text)
     return text_starts_with(text, "KTAP") || text_starts_with(text, "Bail out!") || take_result(parser, text);
 }
 
-/* Checks that began and have no result stay in the list, so that a hang shows where it was. */
+/* Of the checks that have no result, those that had failed are kept, and the one in which the run stopped. */
 void ktap_end(struct log_parser *parser)
 {
     while (parser->ktap.unfinished) {
-        finish_check(parser, claim_check(parser, parser->ktap.unfinished->id), false);
+        struct check_result *check = claim_check(parser, parser->ktap.unfinished->id);
+        if (check->mark == MARK_FAIL) {
+            for (struct cpu_range *range = check->ranges.first; range; range = range->next) {
+                range->mark = range->mark == MARK_NONE ? MARK_UNFINISHED : range->mark;
+            }
+            LIST_ADD(parser->at.command->checks, check);
+        } else if (check == parser->ktap.running) {
+            finish_check(parser, check, false);
+        }
     }
     parser->ktap = (struct ktap_state){0};
 }

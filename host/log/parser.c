@@ -191,8 +191,8 @@ void parser_end_boot(struct log_parser *parser, bool summed)
         return;
     }
     perf_lines_end(at);
-    if (parser->ktap.unfinished) {
-        text_format(place, sizeof place, ", during %s on cpu %u", parser->ktap.unfinished->id, parser->ktap.last_cpu);
+    if (parser->ktap.running) {
+        text_format(place, sizeof place, ", during %s on cpu %s", parser->ktap.running->id, parser->ktap.running_cpus);
     }
     if (command_is_open(at) && at->boot->has_verdict) {
         end_command(parser);

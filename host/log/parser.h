@@ -11,7 +11,9 @@ struct ktap_state {
     uint64_t planned, last_number;
     struct facts diagnostics;        /* since the last result */
     struct check_result *unfinished; /* named by a comment, with no result yet; the latest first */
-    unsigned last_cpu;               /* that such a comment named */
+    struct check_result *running;    /* the one of those that is known to be running, or NULL */
+    struct check_result *told;       /* the one whose failure is being told early, or NULL */
+    char running_cpus[WORD_SIZE];
 };
 
 struct log_parser {

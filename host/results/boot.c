@@ -14,6 +14,33 @@ const char *mark_name(enum mark mark)
     return names[mark];
 }
 
+/* A night's rounds name the same CPUs again and again, which must take no more memory. */
+void check_add_range(struct pool *pool, struct check_result *check, struct cpu_range added)
+{
+    struct cpu_range *range = added.mark == MARK_NONE ? check->ranges.first : check->ranges.last;
+    while (range && (range->mark != added.mark || added.first < range->first || added.first > range->last + 1)) {
+        range = range->next;
+    }
+    if (!range) {
+        range = memcpy(pool_take(pool, sizeof added), &added, sizeof added);
+        LIST_ADD(check->ranges, range);
+    }
+    range->last = (unsigned)max_u64(range->last, added.last);
+}
+
+bool check_add_cpus(struct pool *pool, struct check_result *check, const char *list, enum mark mark)
+{
+    do {
+        uint64_t first, last;
+        if (!scan_range(&list, &first, &last) || last >= CPUS_MAX) {
+            return text_starts_with(list, "...");
+        }
+        check_add_range(pool, check,
+                        (struct cpu_range){.first = (unsigned)first, .last = (unsigned)last, .mark = mark});
+    } while (scan_text(&list, ",") && *list);
+    return !*list || *list == ' ';
+}
+
 unsigned check_marks(const struct check_result *check, uint8_t marks[CPUS_MAX])
 {
     unsigned count = 0;

@@ -73,6 +73,11 @@ struct boot {
 
 const char *mark_name(enum mark mark);
 
+void check_add_range(struct pool *pool, struct check_result *check, struct cpu_range added);
+
+/* Adds a list such as 0-4,6, which the probe may have cut short with ",...". False if it is no such list. */
+bool check_add_cpus(struct pool *pool, struct check_result *check, const char *list, enum mark mark);
+
 /* Fills in the mark of each CPU. Returns one more than the highest CPU that the check named. */
 unsigned check_marks(const struct check_result *check, uint8_t marks[CPUS_MAX]);
 

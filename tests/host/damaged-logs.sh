@@ -53,6 +53,17 @@ names_the_check_that_hung() {
 }
 check "a hang names its check" names_the_check_that_hung
 
+early_failure_is_kept() {
+    {
+        sed '/^1\.\./q' "$FAIL_LOG"
+        printf '# %s\n' 'op.load cpu 0' 'alone: op.load failed on cpu 0: expected LdOp, and' 'alone: observed none' \
+            'op.store cpu 0' 'alone: the boot CPU has 1 passed, 1 failed, 0 skipped' 'setup.nmi cpu 1-7'
+    } | "$BUILD/add_sums" >"$log"
+    refuses 'during setup.nmi on cpu 1-7' junit "$log" && xpath_is 'string(//failure/../@name)' op.load &&
+        has "$out" 'observed none' && lacks "$out" op.store && report 2 html "$log" && has "$out" '<title>ibsprobe: FAIL'
+}
+check "a failure that was told before a hang" early_failure_is_kept
+
 keeps_intact_records() {
     "$ibsreport" decode "$PASS_LOG" >"$scratch/whole"
     sed "$(line_of "$PASS_LOG" '^raw: [0-9]+ f')s/ f ./ f _/" "$PASS_LOG" | report 2 decode &&

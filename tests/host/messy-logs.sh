@@ -87,7 +87,6 @@ check "wrapped at 80" reads_alike fold -w 80
 check "wrapped at 80, at spaces" reads_alike fold -s -w 80
 check "wrapped at 72" reads_alike fold -w 72
 check "wrapped at 72, at spaces" reads_alike fold -s -w 72
-check "and those spaces dropped" reads_alike wrap_and_trim
 check "wrapped at 40" reads_alike fold -w 40
 check "stamped, then wrapped" reads_alike stamp_then_wrap
 check "wrapped, then stamped" reads_alike wrap_then_stamp
@@ -113,6 +112,10 @@ sums_tell_chatter() {
     sed '/^caps: /a ipmi: link up' "$FIXTURES_2/fail.log" | report 1 convert --format json && lacks "$out" ipmi &&
         sed '/^cpu: /a Retry' "$FIXTURES_2/fail.log" | report 1 junit && lacks "$out" Retry
 }
+sums_tell_dropped_spaces() {
+    wrap_and_trim <"${logs[-1]}" >"$log" && understood "$log" | diff "$scratch/clean-$((${#logs[@]} - 1))" -
+}
+check "the sums tell where a wrap dropped a space" sums_tell_dropped_spaces
 check "the sums tell chatter that looks like the probe's" sums_tell_chatter
 
 several_boots() {
