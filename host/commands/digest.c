@@ -84,6 +84,12 @@ static void add_summary_figures(const struct namer *namer, const struct fact *fa
         add_counts(namer, fact->key, text);
     } else if (text_equal(fact->key, "cost")) {
         add_cost(namer, text);
+    } else if (text_equal(fact->key, "total-bandwidth")) {
+        int length = (int)strcspn(text, ":");
+        const char *rest = text + length;
+        if (scan_text(&rest, ":") && scan_word(&rest, first, sizeof first)) {
+            add(namer, first, "%.*s MB/s", length, text);
+        }
     } else if (!scan_word(&text, first, sizeof first)) {
         return;
     } else if (text_equal(fact->key, "bandwidth")) {

@@ -67,8 +67,9 @@ static void put_latency(FILE *file, const struct facts *facts, const char *text)
 
 void html_measurements(FILE *file, const struct logged_command *command)
 {
-    static const char *const keys[] = {"event",     "workload", "cpus", "samples", "streaming",
-                                       "bandwidth", "locality", "rate", "saved",   NULL};
+    static const char *const keys[] = {"event",     "workload",        "cpus",    "samples", "streaming",
+                                       "bandwidth", "total-bandwidth", "slowest", "outlier", "locality",
+                                       "rate",      "saved",           NULL};
     const struct facts *facts = &command->facts;
     if (!*facts_find(facts, "samples") && !*facts_find(facts, "cost")) {
         return;

@@ -6,7 +6,8 @@
 /* These keys have a line for each item; under the others, a further line goes on with the same sentence. */
 static bool is_list(const char *key)
 {
-    return has_word("map cpus odd event note warning error set rate bandwidth fault problem saved code census", key);
+    return has_word("map cpus odd event note warning error set rate total-bandwidth fault problem saved code census",
+                    key);
 }
 
 /* With no separator, the lines are joined as they were before the probe wrapped them. */

@@ -59,7 +59,7 @@ static void put_command_failures(FILE *file, const struct logged_command *comman
         markup(file, "<article class=\"trouble %s\"><h4><span class=\"badge %s\">%s</span> %s</h4>\n", mark, mark, mark,
                command->text);
         html_fact_rows(file, &command->facts,
-                       (const char *const[]){"cpus", "expected", "observed", "ctl2", "rerun", NULL});
+                       (const char *const[]){"cpus", "expected", "observed", "record", "ctl2", "rerun", NULL});
         html_record(file, &command->facts);
         fputs("</article>\n", file);
     }

@@ -14,7 +14,8 @@
 #define COMMAND_KEYS                                                                                                   \
     "event workload cpus samples streaming bandwidth insn level locality latency hist fetch cost rate saved note "     \
     "warning fault seed set msr field distance unseen coverage holes failure expected observed "                       \
-    "scope shrunk code window control record ctl2 rerun repeats error suspect replay"
+    "scope shrunk code window control record ctl2 rerun repeats error suspect replay "                                 \
+    "total-bandwidth slowest outlier"
 
 bool scan_verdict(const char **at, enum verdict *verdict);
 

@@ -82,7 +82,7 @@ static bool read_value(struct log_parser *parser, const char *key, const char *v
     } else if (text_equal(key, "cause")) {
         text_append(parser->cause, sizeof parser->cause, "%s%s", *parser->cause ? " " : "", value);
     } else if (text_equal(key, "note")) {
-        parser->at.text.offender_follows = text_equal(value, "this record breaks a rule");
+        parser->at.text.offender_follows = text_starts_with(value, "this record breaks a rule");
     } else if (text_equal(key, "sample")) {
         return perf_lines_announce(&parser->at, value);
     }

@@ -116,6 +116,8 @@ static void read_topology(struct reading *reading, struct numbers *numbers)
     if (reading->raw.kind == RAW_NODE) {
         struct board_node node = {.id = (uint32_t)next_number(numbers)};
         node.bytes = next_number(numbers);
+        node.start = next_number(numbers);
+        node.end = next_number(numbers);
         numbers->bad |= board->node_count == NODES_MAX;
         if (!numbers->bad) {
             board->nodes[board->node_count++] = node;

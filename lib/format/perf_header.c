@@ -187,6 +187,7 @@ static const struct {
     {FEATURE_CPU_TOPOLOGY, perf_put_cpu_topology},
     {FEATURE_NUMA_TOPOLOGY, perf_put_numa_topology},
     {FEATURE_PMU_MAPPINGS, put_pmu_names},
+    {FEATURE_MEM_TOPOLOGY, perf_put_memory_topology},
     {FEATURE_PMU_CAPS, put_pmu_caps},
 };
 
@@ -194,7 +195,8 @@ void perf_put_features(struct perf_writer *writer)
 {
     struct spool *spool = &writer->spool;
     struct perf_section table[COUNT_OF(features)] = {{0}};
-    uint64_t absent = bits_if(!writer->recording->board, BIT(FEATURE_CPU_TOPOLOGY) | BIT(FEATURE_NUMA_TOPOLOGY));
+    uint64_t absent = bits_if(!writer->recording->board,
+                              BIT(FEATURE_CPU_TOPOLOGY) | BIT(FEATURE_NUMA_TOPOLOGY) | BIT(FEATURE_MEM_TOPOLOGY));
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         count += !(absent & BIT(features[i].bit));

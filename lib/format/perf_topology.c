@@ -6,6 +6,13 @@
 /* perf reckons the size of these strings by its own alignment, to tell whether more follows them. */
 #define STRING_ALIGNMENT 64
 
+#define MEMORY_TOPOLOGY_VERSION 1
+#define MEMORY_BLOCKS_MAX       16384
+#define WORD_BITS               64
+
+/* A board without an SRAT. */
+static const struct board_node only_node = {.end = BIT(52)};
+
 /* What CPUs of one group have in common. */
 typedef uint64_t group_key(const struct board *board, unsigned cpu);
 
@@ -79,7 +86,6 @@ void perf_put_cpu_topology(struct spool *spool, const struct recording *recordin
 
 void perf_put_numa_topology(struct spool *spool, const struct recording *recording)
 {
-    static const struct board_node only_node;
     const struct board *board = recording->board;
     const struct board_node *nodes = board->node_count ? board->nodes : &only_node;
     unsigned count = (unsigned)max_u64(board->node_count, 1);
@@ -89,5 +95,38 @@ void perf_put_numa_topology(struct spool *spool, const struct recording *recordi
         spool_put_u64(spool, nodes[i].bytes / KIB);
         spool_put_u64(spool, 0); /* free, which the probe does not count */
         put_group(spool, board, node_of, nodes[i].id);
+    }
+}
+
+/* Each node has a bit for each block of memory. perf c2c numbers the nodes by their order, so this does too. */
+void perf_put_memory_topology(struct spool *spool, const struct recording *recording)
+{
+    const struct board *board = recording->board;
+    const struct board_node *nodes = board->node_count ? board->nodes : &only_node;
+    unsigned count = (unsigned)max_u64(board->node_count, 1);
+    uint64_t edges = only_node.end;
+    for (unsigned i = 0; i < count; i++) {
+        edges |= nodes[i].start | nodes[i].end;
+    }
+    uint64_t block_bytes = edges & -edges;
+    for (unsigned i = 0; i < count; i++) {
+        while (nodes[i].end / block_bytes > MEMORY_BLOCKS_MAX) {
+            block_bytes *= 2;
+        }
+    }
+    spool_put_u64(spool, MEMORY_TOPOLOGY_VERSION);
+    spool_put_u64(spool, block_bytes);
+    spool_put_u64(spool, count);
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t first = nodes[i].start / block_bytes;
+        uint64_t end = nodes[i].end / block_bytes;
+        uint64_t bits = round_up(end + 1, WORD_BITS);
+        spool_put_u64(spool, i);
+        spool_put_u64(spool, bits); /* the node's size */
+        spool_put_u64(spool, bits); /* and its bitmap's */
+        for (uint64_t block = 0, word = 0; block < bits; block++) {
+            word = word >> 1 | bits_if(block >= first && block < end, BIT(WORD_BITS - 1));
+            spool_put(spool, &word, (block + 1) % WORD_BITS ? 0 : sizeof word);
+        }
     }
 }

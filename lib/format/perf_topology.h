@@ -1,4 +1,4 @@
-/* The two features of a perf.data file that say where each CPU is. `perf c2c` and `--sort socket` need them. */
+/* The features of a perf.data file that say where CPUs and memory are. `perf c2c` and `--sort socket` need them. */
 #pragma once
 
 #include "lib/format/recording.h"
@@ -7,3 +7,4 @@
 /* recording->board must be known. */
 void perf_put_cpu_topology(struct spool *spool, const struct recording *recording);
 void perf_put_numa_topology(struct spool *spool, const struct recording *recording);
+void perf_put_memory_topology(struct spool *spool, const struct recording *recording);

@@ -69,6 +69,8 @@ static void put_topology(struct raw_writer *writer, const struct board *board)
         begin_line(writer, RAW_NODE);
         put_number(writer, board->nodes[i].id);
         put_number(writer, board->nodes[i].bytes);
+        put_number(writer, board->nodes[i].start);
+        put_number(writer, board->nodes[i].end);
         end_record(writer);
     }
     for (unsigned first = 0; first < board->cpu_count; first += CPUS_PER_RECORD) {

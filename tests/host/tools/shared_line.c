@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define ROUNDS       20
-#define LINE_ADDRESS 0x7654340
+#define LINE_ADDRESS 0x87654340
 #define MISS_CYCLES  300
 
 static struct board_cpu cpus[CPUS_MAX];
@@ -50,7 +50,7 @@ static struct board make_board(unsigned cpu_count, unsigned node_count)
         cpus[cpu].node = node_count ? core * (node_count - 1) / cores : NODE_UNKNOWN;
     }
     for (unsigned node = 0; node < node_count; node++) {
-        nodes[node] = (struct board_node){.id = node, .bytes = (node + 1) * GIB};
+        nodes[node] = (struct board_node){.id = node, .bytes = GIB, .start = node * GIB, .end = (node + 1) * GIB};
     }
     return (struct board){.cpus = cpus, .cpu_count = cpu_count, .nodes = nodes, .node_count = node_count};
 }
