@@ -90,7 +90,8 @@ void expect_no_leak(struct check *check)
 static struct portion look_at(struct check *check, const struct seen *seen, const struct bits *bits,
                               struct values values)
 {
-    struct portion portion = seen->ran ? portion_of(check, seen, bits, values) : (struct portion){0};
+    struct portion portion =
+        seen->ran && check->result.status != STATUS_SKIP ? portion_of(check, seen, bits, values) : (struct portion){0};
     check->judged |= portion.of > 0;
     check->not_given = bits->name;
     return portion;
@@ -175,6 +176,14 @@ void expect_ever(struct check *check, const struct seen *seen, const struct bits
     if (portion.of && !portion.count) {
         bool telling = check->look + 1 < LOOKS || portion.of >= RECORDS_TO_TELL;
         report(check, telling ? check_dead : check_unlikely, seen, bits, IS(value), "some record");
+    }
+}
+
+void skip_if_hidden(struct check *check, const struct seen *seen, const struct bits *address, const struct bits *valid)
+{
+    struct portion zero = portion_of(check, seen, address, IS(0));
+    if (2 * zero.count > zero.of && (check->sampler.oracle.guest || portion_of(check, seen, valid, IS(1)).count)) {
+        check_skip(check, "no record gives %s", address->name);
     }
 }
 

@@ -50,6 +50,9 @@ void expect_some(struct check *check, const struct seen *seen, const struct bits
  */
 void expect_ever(struct check *check, const struct seen *seen, const struct bits *bits, bool value);
 
+/* Skips the check if the part hides physical addresses: they read 0, and only in a guest may they be invalid too. */
+void skip_if_hidden(struct check *check, const struct seen *seen, const struct bits *address, const struct bits *valid);
+
 /* `value` is from `percent.least` to `percent.most` of `reference`. `what` names that ratio. */
 void expect_ratio(struct check *check, uint64_t value, uint64_t reference, struct values percent, const char *what);
 

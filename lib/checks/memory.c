@@ -97,7 +97,7 @@ void board_memory_open(struct board_memory *memory, const struct machine *machin
     struct region_request uncached = {.bytes = cpu_count * SMALL_BYTES, .cpu = boot_cpu, .unaliased = true};
     if (machine->isa & ISA_PAGES_1G) {
         find(&memory->gigabyte, machine,
-             (struct region_request){.bytes = SMALL_BYTES, .largest_page = PAGES_1G, .cpu = boot_cpu});
+             (struct region_request){.bytes = OWN_BYTES, .largest_page = PAGES_1G, .cpu = boot_cpu});
     }
     find(&memory->wc, machine, uncached);
     find(&memory->uc, machine, uncached);

@@ -98,7 +98,7 @@ static void judge_physical(struct oracle *oracle, struct record *record, uint64_
 /* A guest's physical addresses read 0, and not valid. */
 static bool hidden_from_guest(const struct oracle *oracle, const struct op_regs *op)
 {
-    return oracle->guest && !op->phys_addr && !oracle->before.phys_addr;
+    return oracle->guest && !op->phys_addr;
 }
 
 static void judge_valid_bits(struct oracle *oracle, struct record *record)
@@ -169,8 +169,10 @@ static void judge_translation(struct oracle *oracle, struct record *record)
     const struct insn *insn = record->insn;
     bool linear_right = !(record->wrong & FIELD_BIT(FIELD_LINEAR));
     if (!record->data) {
-        if (insn->address_rule == ADDRESS_STACK && linear_right) {
-            judge_physical(oracle, record, op->lin_addr);
+        /* The place on the stack is not known, so either of the two may be the wrong one. */
+        if (insn->address_rule == ADDRESS_STACK && linear_right && op->phys_addr) {
+            expect_that(oracle, record, FIELD_PHYSICAL, !((op->phys_addr ^ op->lin_addr) & oracle->physical_bits),
+                        "DC_PHYSAD equal to DC_LINAD, on the stack", "DC_PHYSAD", op->phys_addr);
         }
         return;
     }

@@ -4,7 +4,7 @@
 source tests/harness/tap.sh
 
 catches() {
-    awk -v column="$1" '!/^#/ { print $column }' tests/check/catches.txt | tr , '\n'
+    awk -v column="$1" '!/^#/ { print $column }' tests/check/catches.txt | sed 's/.*+//' | tr , '\n'
 }
 
 judging_checks() {

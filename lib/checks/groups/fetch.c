@@ -88,10 +88,7 @@ static void physical_address_is_right(struct check *check)
     static const struct bits address = {"FETCH_PHYSAD", IN_REGISTER(fetch.phys_addr, UINT64_MAX)};
     const struct board_memory *memory = &check->suite->memory;
     struct seen seen = fetches(check, (struct sampling){.program = "check_cold_itlb"});
-    bool hidden = !portion_of(check, &seen, &address, AT_LEAST(1)).count;
-    if (hidden && (check->sampler.oracle.guest || portion_of(check, &seen, &valid, IS(1)).count)) {
-        check_skip(check, "no record gives FETCH_PHYSAD");
-    }
+    skip_if_hidden(check, &seen, &address, &valid);
     expect_some(check, &seen, &valid, IS(1));
     for (unsigned i = 0; i < memory->spread_count; i++) {
         fetches(check,
@@ -186,15 +183,33 @@ static uint64_t page_code(const struct ibs_cpu *cpu, const struct sample *sample
     return code == PAGE_CODE_COALESCED ? PAGE_CODE_4K : code;
 }
 
-/* AMD lists erratum 1347 for Milan alone, and does not say that the same core is free of it elsewhere. */
+static void copy_to_gigabyte(struct check *check)
+{
+    const struct region *gigabyte = &check->suite->memory.gigabyte.region;
+    if (gigabyte->bytes) {
+        copy_program(check, "check_cold_itlb", gigabyte->physical + OWN_CODE_OFFSET);
+    }
+}
+
+/*
+ * The TLB may hold a page in smaller pieces (AMD's manual, 13.3.2), but hardly a gigabyte in 4K pieces. AMD lists
+ * erratum 1347 for Milan alone, and does not say that the same core is free of it elsewhere.
+ */
 static void page_size_is_told(struct check *check)
 {
     static const struct bits size = {"L1TlbPgSz", .valid = is_translated, .read = page_code};
+    const struct region *gigabyte = &check->suite->memory.gigabyte.region;
     bool either = check->ibs.generation == GENERATION_ZEN3 && !cpu_has_erratum(&check->ibs, ERRATUM_1347);
-    struct seen small = fetches(check, (struct sampling){.program = "check_cold_itlb"});
-    struct seen large = fetches(check, (struct sampling){"check_cold_itlb", .code_pages = PAGES_2M});
-    expect_most(check, &small, &size, BETWEEN(PAGE_CODE_4K, PAGE_CODE_4K + either));
-    expect_most(check, &large, &size, BETWEEN(PAGE_CODE_2M, PAGE_CODE_2M + either));
+    struct seen seen = fetches(check, (struct sampling){.program = "check_cold_itlb"});
+    expect_most(check, &seen, &size, BETWEEN(PAGE_CODE_4K, PAGE_CODE_4K + either));
+
+    seen = fetches(check, (struct sampling){"check_cold_itlb", .code_pages = PAGES_2M});
+    expect_most(check, &seen, &size, BETWEEN(PAGE_CODE_4K, PAGE_CODE_2M + either));
+    if (gigabyte->bytes && !portion_of(check, &seen, &size, AT_LEAST(PAGE_CODE_2M)).count) {
+        seen = fetches(check, (struct sampling){"check_cold_itlb", .code_pages = PAGES_1G,
+                                                .code_copy = gigabyte->physical + OWN_CODE_OFFSET});
+        expect_most(check, &seen, &size, AT_LEAST(PAGE_CODE_2M));
+    }
 }
 
 static void watch_count(struct check *check)
@@ -337,8 +352,8 @@ static const struct check_info checks[] = {
     {"fetch.refill", "After INVLPG a fetch has L2TlbMiss and a refill latency, and a steady loop does not", KIND_TREND,
      FROM_WORKLOAD, CAP_FETCH_SAM, dropped_translation_is_refilled, .also_tests = CAP_FETCH_CTL_EXTD,
      .company = WITH_QUIET_CORE},
-    {"fetch.pagesize", "L1TlbPgSz tells 4K pages, coalesced or not, from 2M pages", KIND_TREND, FROM_REGISTERS,
-     CAP_FETCH_SAM, page_size_is_told, .since = GENERATION_ZEN1},
+    {"fetch.pagesize", "L1TlbPgSz is no larger than the page, and is above 4K for a page of 2M or 1G", KIND_TREND,
+     FROM_REGISTERS, CAP_FETCH_SAM, page_size_is_told, .since = GENERATION_ZEN1, .before = copy_to_gigabyte},
     {"fetch.random", "With RandEn, the count starts at a random 0 to 15", KIND_TREND, FROM_REGISTERS, CAP_FETCH_SAM,
      rand_en_gives_a_head_start, .spoiled_by = ERRATUM_719, .company = WITH_QUIET_CORE},
     {"fetch.both", "Both units make progress when they run at once", KIND_RULE, FROM_LINUX, BOTH_UNITS,

@@ -40,10 +40,7 @@ static void physical_address_is_right(struct check *check)
     static const struct bits address = {"DC_PHYSAD", IN_REGISTER(op.phys_addr, UINT64_MAX)};
     const struct board_memory *memory = &check->suite->memory;
     struct seen stores = sample(check, (struct sampling){"check_stores", .pages = PAGES_2M});
-    bool hidden = !portion_of(check, &stores, &address, AT_LEAST(1)).count;
-    if (hidden && (check->sampler.oracle.guest || portion_of(check, &stores, &valid, IS(1)).count)) {
-        check_skip(check, "no record gives DC_PHYSAD");
-    }
+    skip_if_hidden(check, &stores, &address, &valid);
     expect_most(check, &stores, &valid, IS(1));
     for (unsigned i = 0; i < memory->spread_count; i++) {
         sample(check, (struct sampling){"check_loads", .records = 8, .memory = &memory->spread[i]});
