@@ -38,6 +38,16 @@ check "a hang ends at the time limit" gives 2 'time limit of 1 s' 'exec sleep 60
 check "a guest that stays on after its verdict is ended" gives 0 PASS "$pass; exec sleep 600"
 check "sockets become memory nodes" gives 2 'nodeid=1,memdev=ram1,cpus=4-7' 'echo "$*"' --smp 8 --sockets 2
 check "and have two CPUs each by default" gives 2 '-smp 6,sockets=3,cores=2,threads=1 ' 'echo "$*"' --sockets 3
+check "a board has threads, CCXs and nodes" gives 2 \
+    '-smp 16,sockets=2,cores=4,threads=2 .*ram3,cpus=12-15 .*nodeid=4,memdev=ram4 .* ccx=2' 'echo "$*"' \
+    --sockets 2 --nodes 2 --ccx 2 --threads 2 --far-nodes 1
+# shellcheck disable=SC2016 # for the stand-in
+check "the time limit grows with the CPUs" gives 2 ' 1200 qemu-system' 'tr "\0" " " </proc/$PPID/cmdline; echo' --smp 16
+check "the console is a pipe with no name" gives 2 '^pipe:' 'readlink /proc/$$/fd/1'
+for folder in 'x@@1M' 'a?b:c' $'two\nlines' "$(printf '%0200d' 0)"; do
+    check "the output may be ${folder::3}..." gives 0 PASS "$pass" --output "$scratch/$folder"
+done
+check "and its arguments reach the disk" has <(cd "$scratch/x@@1M" && mtype -i disk.img@@1M ::ibsprobe.cfg) poweroff
 check "a comma in a path is escaped" gives 2 '/a,, b/disk\.img' 'echo "$*"'
 
 check "an unknown option is named" refuses 'unknown option --smpp' --smpp 2
@@ -45,6 +55,12 @@ check "so is one without its value" refuses '--cpu needs a value' --cpu
 check "a count must be a number" refuses "smp must be a whole number from 1, not '2\+2'" --smp 2+2
 check "CPUs must divide among sockets" refuses '3 CPUs .* 2 sockets' --smp 3 --sockets 2
 check "single-core sockets are refused" refuses '2 sockets need at least 4 CPUs' --smp 2 --sockets 2
+check "CPUs must fill the CCXs" refuses '6 CPUs do not fill 4 CCXs' --smp 6 --nodes 2 --ccx 2
+check "CCXs need APIC ids of their own" refuses 'cores each, not 3' --smp 6 --ccx 2
+check "a core has two threads at most" refuses 'at most 2 threads' --threads 4
+mkdir -p "$scratch/blocked/disk.img" "$scratch/unlogged/console.log"
+check "a disk that cannot be written is 2" refuses 'cannot write .*disk.img' --output "$scratch/blocked"
+check "so is a log" refuses 'console.log' --output "$scratch/unlogged"
 check "there is a most CPUs" refuses 'at most 255' --smp 256
 check "memory needs its unit" refuses 'like 512M' --memory 512
 check "plain QEMU takes no fault" refuses 'no model' --cpu none --fault x

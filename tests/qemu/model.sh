@@ -12,11 +12,18 @@ LONG_SCRIPT_LINES=2100
     part stuck fault=strmst_stuck_0
     part hang fault=ap_hangs_armed
     part alone fault=no_mp_services,load_high
+    part zen6 '' extensions
+    part zen4 cpu=zen4 extensions
+    part zen3 cpu=zen3 extensions
+    part hidden extensions=0 extensions
+    part wide '' wide
+    part device '' device
     part short '' short
     part ungranted cpu=zen3 l3missonly
     part armed '' arm
     part unmasked '' unmask
     part leak '' leak
+    part ap '' pat
     part erratum 'cpu=fam10h log=writes' stop
     printf '%s\n' 'echo part options' 'modelctl.efi '{cpu=zen7,fault=nothing,sead=1,seed=x,seed}
     part reset '' reset
@@ -30,14 +37,23 @@ check "a handler of 13 instructions counts as 13" shows healthy ' instructions=1
 check "the filter keeps an 8-byte streaming store" shows healthy 'op val=1 rip=\+0 address=\+0 data2=100 data3=1060012$'
 check "a defect can be limited to one CPU" shows doubled ' nmis=1500 '
 check "a defect from the table spoils its bit" shows stuck 'op val=1 rip=\+0 address=\+0 data2=0 '
-check "an AP that hangs times out" shows hang 'ap status 8000000000000012' ' misuses=0 '
+check "an AP that hangs times out, and a second call may tidy it up" shows hang 'ap status 8000000000000012' ' misuses=0 '
 check "MP Services can go, and a program can load high" shows alone 'no MP Services' 'loaded above 4 GiB'
+check "Zen 6 shows every extension" shows zen6 'avx512=1 states=e0 clzero=1 movdir=3'
+check "Zen 4 lacks the direct stores" shows zen4 'avx512=1 states=e0 clzero=1 movdir=0'
+check "Zen 3 has only CLZERO" shows zen3 'avx512=0 states=0 clzero=1 movdir=0'
+check "an option hides them" shows hidden 'avx512=0 states=0 clzero=0 movdir=0'
+check "they store what they should" shows wide 'stored 10000270f 10000270f 1 0 10000270f 10000270f$' ' misuses=0 '
+check "they are counted and sampled" shows wide ' 1000 thousand instructions' 'op val=1 data2=100 line=[0234]$'
+check "and a loop of them takes few exits" shows wide ' exits=[0-9]{1,4} '
+check "a device's register is MMIO, and one instruction" shows device 'uc=1 data2=7, and 4 instructions a lap'
 check "a period under the minimum is a misuse" shows short 'misuse on cpu 0: op period 128 is under the minimum'
 check "so is a bit that the CPU lacks" shows ungranted 'misuse on cpu 0: bits 10000 of MSR c0011033 are reserved'
 check "so is a unit left armed" shows armed 'misuse on cpu 0: the op unit was left armed' '^model: state changed'
 check "so is an LVT entry left unmasked" shows unmasked 'misuse on cpu 0: extended LVT 0 was left at 400'
 check "so is a stop in one write on Family 10h" shows erratum 'misuse on cpu 0: erratum 420'
 check "so is a reset with a unit armed" shows reset 'misuse on cpu 0: the op unit was left armed'
+check "so is a register left changed on an AP" shows ap 'misuse on cpu 1: PAT was left at 6'
 check "a leak shows" shows leak '^model: leaked 256 bytes' '^model: state changed'
 check "the shell's own blocks are no error" lacks "$log" 'error: the program holds'
 check "writes can be logged" shows erratum '^model: write cpu 0 msr c0011033 00000000000a0100$'

@@ -37,7 +37,8 @@
 /* Where XSAVE puts the three parts of AVX-512's state, on AMD's parts. */
 #define FIRST_AVX512_STATE 5u
 #define XSAVE_AVX512_BYTES 2432
-static const struct cpuid avx512_states[] = {{.eax = 64, .ebx = 832}, {.eax = 512, .ebx = 896}, {.eax = 1024, .ebx = 1408}};
+static const struct cpuid avx512_states[] = {
+    {.eax = 64, .ebx = 832}, {.eax = 512, .ebx = 896}, {.eax = 1024, .ebx = 1408}};
 
 #define SIGNATURE_STEPPING   BITS(3, 0)
 #define SIGNATURE_MODEL      BITS(7, 4)

@@ -238,17 +238,6 @@ static unsigned bytes_of(const struct decoder *d, unsigned width)
     }
 }
 
-static bool is_arithmetic(unsigned opcode, uint8_t modrm, unsigned traits)
-{
-    uint64_t operation = field_get(opcode < FIRST_CMP ? opcode : modrm, MODRM_REG);
-    if (traits & STORES)
-        return false;
-    if (opcode == GROUP_INC_8 || opcode == GROUP_INC)
-        return operation <= OPERATION_DEC;
-    return (opcode < FIRST_CMP || (opcode >= GROUP_ALU_FIRST && opcode <= GROUP_ALU_LAST)) &&
-           operation != OPERATION_ADC && operation != OPERATION_SBB && operation != OPERATION_CMP;
-}
-
 bool decode(const uint8_t *code, size_t size, struct instruction *instruction)
 {
     *instruction = (struct instruction){.base = NO_REGISTER, .index = NO_REGISTER, .rm = NO_REGISTER};
@@ -261,7 +250,7 @@ bool decode(const uint8_t *code, size_t size, struct instruction *instruction)
     instruction->traits |= row->traits | ((row->traits & STRING) && d.prefix >= PREFIX_F3 ? REPEATED : 0);
     instruction->streaming = row->streaming;
     take_operand(&d, row->operand);
-    instruction->traits |= is_arithmetic(d.opcode, modrm, instruction->traits) ? ARITHMETIC : 0;
+    instruction->traits |= opcode_is_arithmetic(d.opcode, modrm, instruction->traits) ? ARITHMETIC : 0;
     if (instruction->traits & NEEDS_MEMORY)
         instruction->width_bytes = bytes_of(&d, row->width);
     if (instruction->evex && d.short_displacement)

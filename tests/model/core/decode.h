@@ -62,7 +62,7 @@ struct instruction {
     unsigned width_bytes; /* of the memory access; 0 if it has no single width */
     enum streaming_form streaming;
     bool vex, evex; /* EVEX sets both, and is known only with 512 bits, no mask and the first 16 registers */
-    int rm; /* the register that ModRM.rm names, if it names one */
+    int rm;         /* the register that ModRM.rm names, if it names one */
 
     /* The address of the access. Of two, this is the one that ModRM names, or else the store. */
     enum segment_override segment;

@@ -195,3 +195,14 @@ const struct opcode *opcode_find(unsigned opcode, enum prefix prefix, uint8_t mo
     }
     return NULL;
 }
+
+bool opcode_is_arithmetic(unsigned opcode, uint8_t modrm, unsigned traits)
+{
+    uint64_t operation = field_get(opcode < FIRST_CMP ? opcode : modrm, MODRM_REG);
+    if (traits & STORES)
+        return false;
+    if (opcode == GROUP_INC_8 || opcode == GROUP_INC)
+        return operation <= OPERATION_DEC;
+    return (opcode < FIRST_CMP || (opcode >= GROUP_ALU_FIRST && opcode <= GROUP_ALU_LAST)) &&
+           operation != OPERATION_ADC && operation != OPERATION_SBB && operation != OPERATION_CMP;
+}

@@ -76,3 +76,6 @@ struct opcode {
 
 /* `modrm` is the byte after the opcode, whatever it turns out to be. Returns NULL for an unknown opcode. */
 const struct opcode *opcode_find(unsigned opcode, enum prefix prefix, uint8_t modrm);
+
+/* Whether it earns the trait ARITHMETIC, given its other traits. */
+bool opcode_is_arithmetic(unsigned opcode, uint8_t modrm, unsigned traits);

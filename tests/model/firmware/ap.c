@@ -6,12 +6,21 @@
 #include "tests/model/hv/hv.h"
 #include "tests/model/log.h"
 
+/* Each CPU as it was before a call that it has not finished. The call after a hang may well put that state back. */
+static struct snapshot before_call[MAX_CPUS];
+static bool unfinished[MAX_CPUS];
+
 /* An AP that is called back comes here a second time, without its procedure. */
-static void begin_call(struct cpu *cpu, void *snapshot)
+static void begin_call(struct cpu *cpu, void *argument)
 {
+    struct snapshot *snapshot = argument;
     cpu->call_vmcb = cpu->vmcb;
     memcpy(cpu->call.gprs, cpu->gprs, sizeof cpu->gprs);
     audit_record(cpu, snapshot);
+    if (!unfinished[cpu->index])
+        before_call[cpu->index] = *snapshot;
+    snapshot->earlier = &before_call[cpu->index];
+    unfinished[cpu->index] = true;
     if (cpu->call.procedure && has_local_fault(cpu, ap_hangs))
         mishap_hang(cpu);
 }
@@ -20,6 +29,7 @@ static void end_call(struct cpu *cpu, void *snapshot)
 {
     if (cpu->call.procedure)
         audit_compare(cpu, snapshot);
+    unfinished[cpu->index] = false;
     cpu->turn.state = CPU_LEAVING;
     if (cpu->call.next)
         baton_admit(cpu, cpu->call.next);
@@ -37,7 +47,7 @@ void EFIAPI ap_run_in_model(void *unused)
 {
     (void)unused;
     struct cpu *cpu = this_cpu();
-    struct snapshot snapshot;
+    struct snapshot snapshot = {0};
     apic_init_signal(cpu);
     hv_enter(cpu);
     hv_call(begin_call, &snapshot);

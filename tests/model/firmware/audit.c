@@ -71,7 +71,8 @@ void audit_compare(struct cpu *cpu, void *snapshot)
     }
     struct items items = read_items(cpu);
     for (unsigned i = 0; i < AUDITED_ITEMS; i++)
-        if (items.at[i].value != record->values[i])
+        if (items.at[i].value != record->values[i] &&
+            !(record->earlier && items.at[i].value == record->earlier->values[i]))
             log_misuse(cpu, "%s was left at %lx, and was %lx", items.at[i].name, items.at[i].value, record->values[i]);
     record->intact = counters.misuses == misuses;
 }

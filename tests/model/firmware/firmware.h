@@ -84,7 +84,8 @@ uint64_t hoard_end_of_free_memory(void);
 
 struct snapshot {
     uint64_t values[AUDITED_ITEMS];
-    bool intact; /* the result of audit_compare */
+    const struct snapshot *earlier; /* if not NULL, an item may also go back to its value there */
+    bool intact;                    /* the result of audit_compare */
 };
 
 void audit_record(struct cpu *cpu, void *snapshot);

@@ -48,7 +48,7 @@ static EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN *exit_bytes, CHAR1
     if (config.faults[FAULT_low_memory])
         hoard_take(UINT64_MAX, 1, config.free_kib * KIB / PAGE_BYTES);
 
-    struct snapshot snapshot, *outer = at_start;
+    struct snapshot snapshot = {0}, *outer = at_start;
     unsigned resets_before = resets;
     hv_call(audit_record, &snapshot);
     at_start = &snapshot;

@@ -66,7 +66,8 @@ static EFI_STATUS run(const struct request *request, EFI_EVENT event)
         return EFI_INVALID_PARAMETER;
     if (!event)
         return run_blocking(request);
-    return config.faults[FAULT_no_nonblocking_calls] ? EFI_UNSUPPORTED : start(request, event, request->call.timeout_us);
+    return config.faults[FAULT_no_nonblocking_calls] ? EFI_UNSUPPORTED
+                                                     : start(request, event, request->call.timeout_us);
 }
 
 static EFI_STATUS EFIAPI startup_this_ap(struct mp_services *self, ap_procedure procedure, UINTN index, EFI_EVENT event,

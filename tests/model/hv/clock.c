@@ -21,7 +21,7 @@
 #define TIMER_HAS_MSI    BIT(15)
 #define MSI_APIC_ID      BITS(19, 12)
 
-#define LONGEST_RUN   BIT(26) /* instructions; well within the 32-bit comparator's reach */
+#define LONGEST_RUN BIT(26) /* instructions; well within the 32-bit comparator's reach */
 
 struct run {
     struct vmcb *vmcb;

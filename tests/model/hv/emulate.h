@@ -16,9 +16,9 @@ uint64_t emulate(struct cpu *cpu, uint64_t most);
 
 /* forms.c */
 
-#define LINE_WORDS    (CACHE_LINE_BYTES / sizeof(uint64_t))
-#define VECTOR_COUNT  16
-#define VECTOR_WORDS  4
+#define LINE_WORDS   (CACHE_LINE_BYTES / sizeof(uint64_t))
+#define VECTOR_COUNT 16
+#define VECTOR_WORDS 4
 
 /* QEMU's registers have 256 bits, so the upper half of a ZMM register is always a copy of the lower. */
 struct machine_state {

@@ -123,7 +123,8 @@ void lines_collect(struct cpu *cpu)
         collect_table(cpu, (uint64_t *)(*entry & PTE_ADDRESS));
 }
 
-/* A CPU that goes over its pages again without waiting has the lines itself. Only the number of its loads shows that. */
+/* A CPU that goes over its pages again without waiting has the lines itself. Only the number of its loads shows that.
+ */
 static void count_fetches(struct cpu *cpu, uint64_t accesses)
 {
     struct lines *lines = &cpu->lines;
@@ -145,7 +146,8 @@ struct holder holder_of(struct cpu *cpu, uint64_t physical, bool store)
     bool wrote_since = !store && (small_entries[physical / PAGE_BYTES] & PTE_DIRTY);
     if (!is_held_elsewhere(page, cpu) || wrote_since || (has_read(page, cpu) && !reading_now))
         return (struct holder){0};
-    struct holder holder = {&cpus[page->writer - 1], page->first_reader == NOBODY || page->first_reader == name_of(cpu)};
+    struct holder holder = {&cpus[page->writer - 1],
+                            page->first_reader == NOBODY || page->first_reader == name_of(cpu)};
     count_fetches(cpu, stands_for);
     return holder;
 }

@@ -70,10 +70,18 @@ void sample_by_nmi(uint64_t periods)
     idt_give_back(&idt);
 }
 
-static void EFIAPI sample_on_ap(void *unused)
+/* INIT leaves PAT as it is, so after a hang it takes a second call to put it back. */
+static void EFIAPI restore_pat(void *pat)
 {
-    (void)unused;
+    x86_wrmsr(MSR_PAT, *(const uint64_t *)pat);
+}
+
+static void EFIAPI sample_on_ap(void *ret_pat)
+{
+    *(uint64_t *)ret_pat = x86_rdmsr(MSR_PAT);
+    x86_wrmsr(MSR_PAT, TYPE_WB);
     sample_by_nmi(PERIODS);
+    restore_pat(ret_pat);
 }
 
 static void sample_streaming_store(void)
@@ -92,9 +100,13 @@ static void sample_on_last_cpu(void)
 {
     if (!mp)
         say("selftest: no MP Services");
-    else if (cpu_total > 1)
-        say("selftest: ap status %lx",
-            mp->startup_this_ap(mp, sample_on_ap, cpu_total - 1, NULL, TIMEOUT_US, NULL, NULL));
+    if (cpu_total == 1)
+        return;
+    uint64_t pat;
+    EFI_STATUS status = mp->startup_this_ap(mp, sample_on_ap, cpu_total - 1, NULL, TIMEOUT_US, &pat, NULL);
+    if (status == EFI_TIMEOUT)
+        mp->startup_this_ap(mp, restore_pat, cpu_total - 1, NULL, TIMEOUT_US, &pat, NULL);
+    say("selftest: ap status %lx", status);
 }
 
 static void sample(void)
@@ -132,6 +144,9 @@ static bool misuse(struct span word)
     } else if (span_is(word, "reset")) {
         ibs_write(OP_CTL, OP_RUNNING);
         system_table->RuntimeServices->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
+    } else if (span_is(word, "pat")) {
+        uint64_t pat = TYPE_WB;
+        mp->startup_all_aps(mp, restore_pat, FALSE, NULL, 0, &pat, NULL);
     } else if (span_is(word, "ctl2")) {
         ibs_read(OP_CTL2);
     } else {

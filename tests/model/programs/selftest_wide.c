@@ -2,10 +2,10 @@
 #include "lib/base/text.h"
 #include "tests/model/programs/selftest.h"
 
-#define COUNTED_LAPS     100000
-#define LAPS             UINT64_C(10000)
-#define LINE_WORDS       8
-#define FIRST_VALUE      UINT64_C(0x100000000)
+#define COUNTED_LAPS 100000
+#define LAPS         UINT64_C(10000)
+#define LINE_WORDS   8
+#define FIRST_VALUE  UINT64_C(0x100000000)
 
 #define LEAF_STRUCTURED 0x7u
 #define LEAF_XSAVE      0xDu
