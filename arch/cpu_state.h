@@ -10,8 +10,10 @@
 #include "lib/machine.h"
 
 /* Begin with all zero but `ops.number` and `paging.tables`. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): nmi_entry.asm knows the order */
 struct cpu_state {
     struct idt_copy idt;
+    unsigned starts; /* the boot CPU reads it during a step, so its cache line holds nothing else that is in use */
     _Alignas(CACHE_LINE_BYTES) struct driver_state driver;
     struct cpu_ops ops;
     struct catcher catchers[CATCH_LEVELS];
@@ -21,9 +23,6 @@ struct cpu_state {
     uint64_t apic_base;          /* the MSR */
     uint64_t timer_ticks_per_ms; /* of the APIC timer, once it is known to work */
     size_t untraced_writes;      /* for which the trace had no room */
-
-    /* The boot CPU reads this while the step runs, so it has a line of its own. */
-    _Alignas(CACHE_LINE_BYTES) unsigned starts;
 };
 
 /* Only under the probe's IDT. Safe in an NMI. */

@@ -30,7 +30,7 @@ static inline void cpu_set_remove(struct cpu_set *set, unsigned cpu)
 unsigned cpu_set_next(const struct cpu_set *set, unsigned from);
 
 #define FOR_EACH_CPU(cpu, set)                                                                                         \
-    for (unsigned cpu = cpu_set_next(set, 0); (cpu) < CPUS_MAX; (cpu) = cpu_set_next(set, (cpu) + 1))
+    for (unsigned(cpu) = cpu_set_next(set, 0); (cpu) < CPUS_MAX; (cpu) = cpu_set_next(set, (cpu) + 1))
 
 unsigned cpu_set_count(const struct cpu_set *set);
 
