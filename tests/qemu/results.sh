@@ -105,7 +105,9 @@ check "and the older file survives" is_unchanged old.data
 check "a missing results folder is made" has <(saved results/0001.log) '^ibsprobe: verdict ERROR'
 check "a volume that fills during a run costs a note" ended full.2 PASS 'log cut off: .* the volume is full'
 check "and leaves the log's start" has <(saved results/0002.log) '^command: record'
-check "a capture that does not fit costs a note" ended full.3 PASS 'the volume is full'
+check "a capture that will not fit costs a warning, before sampling" \
+    has <(sed '/^event: /q' "$scratch/full.3") '^warning: cannot write .*the volume is full'
+check "and the run goes on" well_formed "$scratch/full.3" PASS
 check "and leaves no part of itself" exits 1 saved results/0003.data
 check "no temporary file is left on the full volume" has_no_temporary_file
 check "the full volume is sound" volume_is_sound

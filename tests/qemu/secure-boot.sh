@@ -22,6 +22,7 @@ printf '\xc3' | put_file "$disk" return.bin
 put_file "$disk" ibsprobe.cfg <<'END'
 msr 0xc0000103=1
 check --msr 0xc0000103=1
+record -- code file=return.bin
 exercise --replay return.bin
 msr 0xc0000103 --then poweroff
 END
@@ -30,6 +31,7 @@ boot "$log" --disk "$disk" --cpu none --qemu -global --qemu driver=cfi.pflash01,
 check "the signed probe runs, and ends in ERROR" well_formed "$log" ERROR
 check "msr does not write" refused 'msr 0xc0000103=1' 'msr writes no'
 check "nor does --msr" refused 'check --msr 0xc0000103=1' '--msr writes no'
+check "record runs no file" refused 'record -- code file=return.bin' 'record runs no'
 check "exercise replays none" refused 'exercise --replay return.bin' 'exercise replays no'
 check "msr still reads, and finds the register unchanged" has "$log" '^msr: 0xc0000103 = 0x0{16} on CPU 0$'
 finish

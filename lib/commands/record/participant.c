@@ -7,6 +7,10 @@
 #define STEPS_PER_SECOND 4U
 #define BESIDE_OPS       16384U
 
+/* With more instructions than this to a fetch, the workload is called in short pieces. */
+#define FEW_FETCHES_OPS 128U
+#define SHORT_CALL_OPS  512U
+
 /* Software has dropped too much once it has dropped this many records for each that is wanted, and these more. */
 #define DROPS_PER_RECORD 64U
 #define DROPS_SPARE      256U
@@ -46,12 +50,21 @@ void participant_verify(const struct cpu_ops *cpu, void *stage)
     }
 }
 
+/* A loop buffer runs a short loop with no fetches at all, until the loop is left. */
+static bool lacks_fetches(const struct participant *self)
+{
+    const struct ibs_event *event = &self->plan.events[UNIT_FETCH];
+    const struct sample_buffer *buffer = &self->capture.units[UNIT_FETCH];
+    return buffer->count < buffer->capacity && !event_is_filtered(event) &&
+           self->progress.ops > (buffer->count + 1) * event->period * FEW_FETCHES_OPS;
+}
+
 static uint64_t timed_step(const struct cpu_ops *cpu, void *context, uint64_t ops)
 {
     struct participant *self = context;
     uint64_t bytes = self->run.bytes_moved;
     uint64_t start = cpu->ticks();
-    uint64_t done = workload_step(cpu, &self->run, ops);
+    uint64_t done = workload_step(cpu, &self->run, lacks_fetches(self) ? min_u64(ops, SHORT_CALL_OPS) : ops);
     self->work_ticks += cpu->ticks() - start;
     self->bytes += self->run.bytes_moved - bytes;
     return done;
