@@ -7,11 +7,12 @@
 #include <ctype.h>
 
 /* Each try may match by chance, once in 2^32, so there are about a thousand at most. */
-#define SINGLE_CHANGES_MAX 384
+#define SINGLE_CHANGES_MAX 256
 
 /* What to suppose of the doubtful lines as a whole. */
 enum supposition {
     SUPPOSE_GUESSES,
+    SUPPOSE_WRAPS_AT_WORDS,
     SUPPOSE_NO_NEW_KEYS,
     SUPPOSE_NO_WRAPS,
     SUPPOSE_COUNT,
@@ -65,6 +66,9 @@ static void suppose(struct block *block, enum supposition supposition)
     for (struct block_line *line = block->lines; line < block->lines + block->line_count; line++) {
         bool dropped = supposition >= (line->guess == ROLE_LINE ? SUPPOSE_NO_NEW_KEYS : SUPPOSE_NO_WRAPS);
         line->role = dropped && !line->known ? ROLE_CHATTER : line->guess;
+        if (supposition == SUPPOSE_WRAPS_AT_WORDS && line->role == ROLE_REST) {
+            line->role = ROLE_NEXT_WORDS;
+        }
     }
 }
 
@@ -86,9 +90,9 @@ static bool prove_by_one_change(struct block *block, uint32_t sum)
 
 bool block_prove(struct block *block, uint32_t sum, bool thoroughly)
 {
-    for (enum supposition supposition = 0; supposition < SUPPOSE_COUNT; supposition++) {
-        suppose(block, supposition);
-        if (sum_of(block) == sum || (thoroughly && prove_by_one_change(block, sum))) {
+    for (unsigned attempt = 0; attempt < (thoroughly ? 2 : 1) * SUPPOSE_COUNT; attempt++) {
+        suppose(block, attempt % SUPPOSE_COUNT);
+        if (attempt < SUPPOSE_COUNT ? sum_of(block) == sum : prove_by_one_change(block, sum)) {
             return true;
         }
     }

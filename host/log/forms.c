@@ -92,7 +92,8 @@ bool line_is_known(const char *text)
     }
     return has_word(PASSING_KEYS " " COMMAND_KEYS " " IDENTITY_KEYS, key) || perf_lines_knows(text) ||
            matches_any(text, starts, COUNT_OF(starts)) ||
-           (matches(text, "# %w") && !matches_any(text, directives, COUNT_OF(directives)));
+           (text_starts_with(text, "# ") && isalnum((unsigned char)text[2]) &&
+            !matches_any(text, directives, COUNT_OF(directives)));
 }
 
 const char *line_find_begin(const char *line)

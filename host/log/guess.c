@@ -31,10 +31,10 @@ static const char *find_behind_stamp(const char *text)
     return NULL;
 }
 
-/* A terminal wraps only where the next word would not have fitted. */
+/* A terminal wraps only where the next word, with a space on each side, would not have fitted. */
 static enum line_role guess_wrap(const struct guesser *guesser, const char *piece)
 {
-    size_t word = strcspn(skip_blanks(piece), " ") + 1 + (guesser->padded ? PADDING_MAX : 0);
+    size_t word = strcspn(skip_blanks(piece), " ") + 2 + (guesser->padded ? PADDING_MAX : 0);
     bool wrapped = false;
     bool whole = guesser->after_blank;
     for (enum measure measure = 0; measure < MEASURE_COUNT && guesser->last[measure]; measure++) {

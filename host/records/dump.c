@@ -166,7 +166,8 @@ static void report(struct dump *dump, uint64_t line_number, struct span name, co
 void dump_take(struct dump *dump, uint64_t line_number, const char *text)
 {
     for (const char *at = text; *at; at += max_u64(name_at(at).length, 1)) {
-        struct span name = name_at(at);
+        struct span words = {at, at == text ? strcspn(at, ":=") : 0};
+        struct span name = words.length && register_named(words) ? words : name_at(at);
         const char *rest = skip_blanks(at + name.length);
         bool separated = scan_text(&rest, ":") || scan_text(&rest, "=");
         if (!name.length || (!separated && at != skip_blanks(text))) {

@@ -31,7 +31,7 @@ uint32_t register_named(struct span name)
     char plain[WORD_SIZE] = "";
     size_t length = 0;
     for (size_t i = 0; i < name.length && length < sizeof plain - 1; i++) {
-        if (name.text[i] != '_') {
+        if (name.text[i] != '_' && name.text[i] != ' ') {
             plain[length++] = lower_case(name.text[i]);
         }
     }

@@ -4,6 +4,6 @@
 
 /*
  * The IBS MSR that `name` stands for, or 0: by perf's label, AMD's name, Linux's, this manual's, or its number. Letter
- * case and underscores do not matter.
+ * case, spaces and underscores do not matter.
  */
 uint32_t register_named(struct span name);

@@ -31,7 +31,7 @@ decodes_other_names() {
         has "$out" 'LdOp 0 StOp 1' && has "$out" 'LvtOffset 2 LvtOffsetVal 1'
 }
 check "AMD's names, in any order" decodes_other_names 'IbsBrTarget: 4010' 'IbsCtl: 102' 'IbsDcLinAd: 7000' \
-    'IbsOpCtl: 60100' 'IbsOpData: 50002' 'IbsOpData3: 2' 'IbsOpRip: 4000'
+    'IbsOpCtl: 60100' 'Ibs Op Data: 50002' 'IbsOpData3: 2' 'IbsOpRip: 4000'
 check "Linux's names, the manual's, and numbers" decodes_other_names 'MSR_AMD64_IBSOPCTL = 0x60100' 'OP_RIP=4000' \
     'MSRC001_1035: 0000000000050002' '0xc0011037 2' 'IBS_DC_LINADDR: 7000' 'IBS_CTL: 102' 'BR_TARGET: 4010'
 

@@ -113,7 +113,7 @@ sums_tell_chatter() {
         sed '/^cpu: /a Retry' "$FIXTURES_2/fail.log" | report 1 junit && lacks "$out" Retry
 }
 sums_tell_dropped_spaces() {
-    wrap_and_trim <"${logs[-1]}" >"$log" && understood "$log" | diff "$scratch/clean-$((${#logs[@]} - 1))" -
+    wrap_and_trim <"${logs[-1]}" >"$log" && diff -b "$scratch/clean-$((${#logs[@]} - 1))" <(understood "$log")
 }
 check "the sums tell where a wrap dropped a space" sums_tell_dropped_spaces
 check "the sums tell chatter that looks like the probe's" sums_tell_chatter

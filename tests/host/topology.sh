@@ -47,6 +47,12 @@ make_up 768 9
 check "768 threads" has_places "$capture" '0 0 0:\n1 0 0:1\n767 1 7:0\n'
 check "through raw lines" converts_to_the_same_file
 
+probe_writes_the_same() {
+    report 0 convert --format csv "$FIXTURES_2/pass.data" && has "$out" ',ibs_op,3,.*,1,1,$' &&
+        diff <(cut -d, -f4-10,12- "$out") <("$ibsreport" convert --format csv "$FIXTURES_2/pass.log" | cut -d, -f4-10,12-)
+}
+check "the probe's own capture and raw lines have them" probe_writes_the_same
+
 old_captures_have_no_places() {
     report 0 convert --format csv "$CAPTURE" && lacks <(tail -n +2 "$out") '[^,].?.?$'
 }
