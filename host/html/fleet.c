@@ -46,14 +46,15 @@ static void put_trouble(FILE *file, const struct boot *boot)
 static void put_board(FILE *file, const struct page_boot *shown)
 {
     const struct boot *boot = shown->boot;
+    const char *cpu = facts_find(&boot->identity, "cpu");
     if (shown->in_full) {
         markup(file, "<tr><td><a href=\"#b%u\">%s</a></td><td>", shown->number, shown->name);
     } else {
         markup(file, "<tr id=\"b%u\"><td>%s</td><td>", shown->number, shown->name);
     }
     html_badge(file, boot_status(boot), boot_word(boot));
-    markup(file, "%s</td><td>%s<br><small>%s%s%s</small></td><td>", boot->changed_msrs ? " with --msr" : "",
-           facts_find(&boot->identity, "cpu"), facts_find(&boot->identity, "microcode"), *boot->machine ? ", " : "",
+    markup(file, "%s</td><td>%.*s<br><small>%s%s%s</small></td><td>", boot->changed_msrs ? " with --msr" : "",
+           (int)strcspn(cpu, ","), cpu, facts_find(&boot->identity, "microcode"), *boot->machine ? ", " : "",
            boot->machine);
     put_trouble(file, boot);
     fputs("</td></tr>\n", file);

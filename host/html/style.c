@@ -49,6 +49,7 @@ const char html_style[] =
     "th:first-child{text-align:left}\n"
     ".heat td{background:linear-gradient(90deg,#cfe0f7 var(--share,0%),#fff 0)}.heat .none{color:#b8bfc9}\n"
     ".coverage{grid-template-columns:13em 1fr}.coverage small{margin-left:3px}\n"
+    ".coverage span small:before{content:'×'}"
     ".coverage s{text-decoration:none;border-color:#c0261d;color:#c0261d}\n"
 
     ".totals{display:flex;flex-wrap:wrap;gap:10px}.totals div{min-width:110px;padding:6px 14px;"
