@@ -10,7 +10,7 @@
 #define ENCRYPTION  BIT(51)
 #define UNMAPPED    UINT64_MAX
 #define JUNK        0xFF
-#define ARENA_BYTES (4 * MIB)
+#define ARENA_BYTES (5 * MIB)
 
 static uint64_t top[TABLE_ENTRIES];
 static const struct page_tree tree = {top, ENCRYPTION};
