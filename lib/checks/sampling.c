@@ -89,7 +89,7 @@ struct seen sample_prepared(struct check *check, struct sampling sampling)
     seen.lost_nmis = yield.lost;
     seen.ran = check_outcome(check, &outcome) && check->result.status != STATUS_SKIP;
     if (seen.ran && !request->ops_max && seen.count < request->wanted[unit] && check->info->kind != KIND_OBSERVATION) {
-        report_shortfall(check, &sampling, &seen, yield.failing);
+        report_shortfall(check, &sampling, &seen, yield.failing & FIELDS_OF_IDENTITY);
         seen.ran = false;
     }
     return seen;

@@ -11,7 +11,7 @@ const struct field_rule field_rules[FIELD_COUNT] = {
     [FIELD_RIP] = {"records.rip", "RIP", 0, NULL},
     [FIELD_RIP_VALID] = {"records.ripvalid", "RipInvalid", OFTEN, NULL},
     [FIELD_FOREIGN] = {"records.foreign", "RIP", 32, "firmware that raises a storm of SMIs; otherwise silicon"},
-    [FIELD_MICROCODE] = {"records.microcode", "Microcode", 16,
+    [FIELD_MICROCODE] = {"records.microcode", "Microcode", 32,
                          "firmware that raises a storm of SMIs; otherwise silicon"},
     [FIELD_TIMING] = {"records.timing", "the retire counters", SELDOM, NULL},
     [FIELD_KIND] = {"records.kind", "LdOp and StOp", 0, NULL},

@@ -40,6 +40,11 @@ typedef uint32_t field_set;
 
 #define FIELD_BIT(field) ((field_set)1 << (field))
 
+/* The fields that say which instruction a record belongs to. If one is wrong, the wanted records seem not to come. */
+#define FIELDS_OF_IDENTITY                                                                                             \
+    (FIELD_BIT(FIELD_RIP) | FIELD_BIT(FIELD_RIP_VALID) | FIELD_BIT(FIELD_FOREIGN) | FIELD_BIT(FIELD_MICROCODE) |       \
+     FIELD_BIT(FIELD_KIND) | FIELD_BIT(FIELD_BRANCH) | FIELD_BIT(FIELD_FILTER) | FIELD_BIT(FIELD_FETCH_LINEAR))
+
 struct field_rule {
     const char *id;      /* of its check */
     const char *name;    /* of what it judges */

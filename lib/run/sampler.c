@@ -62,7 +62,7 @@ static size_t next_batch_size(const struct request *request, const struct yield 
 static bool is_hopeless(const struct sampler *sampler, const struct yield *yield)
 {
     bool mostly_wrong = false;
-    for (field_set rest = sampler->touched; rest; rest &= rest - 1) {
+    for (field_set rest = sampler->touched & FIELDS_OF_IDENTITY; rest; rest &= rest - 1) {
         const struct field_result *result = &sampler->fields[__builtin_ctz(rest)];
         mostly_wrong |= result->wrong >= BATCH_RECORDS_MIN && 2 * result->wrong > result->judged;
     }

@@ -59,7 +59,7 @@ check "a CPU that hangs fails one check, and the others go on" ends_in FAIL 'smp
     'check --only op.load,op.store -C 4-6' '^not ok 1 op\.load$' '^# cpus: 4,6 pass$' '^# cpus: 5 skip$' '^ok 2 op\.store$'
 
 check "a field that no check names is reported by its own" ends_in FAIL fault=physical_wrong_after_miss check \
-    '^not ok [0-9]+ records\.physical$' '^# during: mem\.'
+    '^not ok [0-9]+ records\.physical$' '^# during: [a-z]+\.[a-z]+$'
 check "as the only failure" failures 1
 check "whose rerun line fails again" reruns fault=physical_wrong_after_miss records.physical
 check "if --only leaves that check out, a warning tells" ends_in 'PASS skips=0 warnings=1' \
@@ -67,7 +67,7 @@ check "if --only leaves that check out, a warning tells" ends_in 'PASS skips=0 w
 check "a record that is wrong once in 100 fails" ends_in FAIL fault=address_rarely_wrong check \
     '^not ok [0-9]+ records\.linear$'
 check "and its rerun line has the rounds to fail again" reruns fault=address_rarely_wrong records.linear
-check "one that does not repeat is shown, and passes even with --strict" ends_in 'PASS .* warnings=[1-9]' odd_gap=3000 \
+check "one that does not repeat is shown, and passes even with --strict" ends_in 'PASS .* warnings=[1-9]' odd_gap=700 \
     'check --strict' '^ok [0-9]+ records\.[a-z]+ # WARN' '^# observed: .*did not repeat' '^# record: '
 
 check "a waived failure passes, and is counted" ends_in PASS fault=width_doubled \

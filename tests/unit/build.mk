@@ -15,7 +15,7 @@ KERNEL_OBJECTS := $(call objects,host,$(filter arch/kernels/%.asm,$(SOURCES)))
 $(BUILD)/obj/unit/tested.a: $(call objects,unit,$(TESTED_SOURCES))
 
 $(BUILD)/unit/%: $(BUILD)/obj/unit/tests/unit/%.c.o $(KERNEL_OBJECTS) $(BUILD)/obj/unit/tested.a
-	$(call step,LD) $(UNIT_COMPILE) -z noexecstack $^ -lcmocka -lm -o $@
+	$(call step,LD) $(UNIT_COMPILE) -z noexecstack $(filter %.o,$^) $(filter %.a,$^) -lcmocka -lm -o $@
 
 # ibsreport under the sanitizers, for the tests that drive it from a script.
 $(BUILD)/unit/ibsreport: $(call objects,unit,host/main.c) $(BUILD)/obj/unit/tested.a

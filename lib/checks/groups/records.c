@@ -45,7 +45,7 @@ static const struct check_info checks[] = {
      CAP_OP_SAM | CAP_RIP_INVALID_CHK, OF_FIELD(FIELD_RIP_VALID)},
     {"records.foreign", "At most one record in 32 is from where SMM code may lie", KIND_RULE, FROM_WORKLOAD, CAP_OP_SAM,
      OF_FIELD(FIELD_FOREIGN)},
-    {"records.microcode", "At most one record in 16 is of microcode that its instruction does not have", KIND_RULE,
+    {"records.microcode", "At most one record in 32 is of microcode that its instruction does not have", KIND_RULE,
      FROM_WORKLOAD, CAP_OP_SAM, OF_FIELD(FIELD_MICROCODE)},
     {"records.timing", "Of ops that do not miss, at most one in 200 has its retire counters out of order", KIND_RULE,
      FROM_REGISTERS, CAP_OP_SAM, OF_FIELD(FIELD_TIMING)},
