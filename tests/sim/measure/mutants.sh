@@ -3,8 +3,8 @@
 # shellcheck source=tests/check/proof.sh
 source tests/check/proof.sh
 
-# The smallest board that has a line in the same CCX, and one in another socket. No odd record may stand in for a mutant.
-export MUTANT_BOARD='smp=4 sockets=2' MUTANT_MODEL="seed=$SEED odd=0"
+# The smallest board that moves the three low bits of DataSrc. No odd record may stand in for a mutant.
+export MUTANT_BOARD='smp=4 sockets=2 ccx=2' MUTANT_MODEL="seed=$SEED odd=0"
 
 list_mutants() {
     "$BUILD/sim/list_mutants" | grep -E "${MUTANTS:-.}"

@@ -53,14 +53,15 @@ function note_survivor(bit, way, reason,    key, row) {
 {
     split($1, part, ":")
     unreachable = part[1] ~ /PHYSAD$/ && part[3] == "stuck0" && part[2] + 0 >= address_bits
-    in_target = $3 in is_target && !unreachable
-    count("Class", $3 (unreachable ? ", out of reach" : ""))
+    reason = unreachable ? OUT_OF_REACH : reason_for($2 ":" part[2] ":" part[3])
+    is_apart = sub(/^!/, "", reason)
+    in_target = $3 in is_target && !unreachable && !is_apart
+    count("Class", $3 (unreachable ? ", out of reach" : is_apart ? ", set apart: `" $2 "`" : ""))
     count("Field", "`" $2 "`")
     count("Mutants", "All")
     if (in_target) count("Mutants", "The target")
     if ($4 == "FAIL") next
 
-    reason = unreachable ? OUT_OF_REACH : reason_for($2 ":" part[2] ":" part[3])
     if ($4 == "error") complain("ended in neither a PASS nor a FAIL")
     else if (!reason) complain("survives (" $4 "), and reasons.txt does not say why")
     else if (in_target) complain("survives (" $4 "), and is in the target")
