@@ -19,9 +19,14 @@ default_run() {
         grep -v '^sim: ' "$log" | "$BUILD/ibsreport" junit - >"$scratch/junit.xml"
 }
 
+# ASan's note on coroutines has the number of the process.
+log_of_seed() {
+    simulate 0 "seed=$1" -- record && grep -v '^==' "$log" >"$scratch/$2"
+}
+
 same_seed_same_log() {
-    simulate 0 seed=5 -- record && cp "$log" "$scratch/first" && simulate 0 seed=5 -- record &&
-        cmp "$log" "$scratch/first" && simulate 0 seed=6 -- record && ! cmp -s "$log" "$scratch/first"
+    log_of_seed 5 first && log_of_seed 5 again && log_of_seed 6 other &&
+        cmp "$scratch/first" "$scratch/again" && ! cmp -s "$scratch/first" "$scratch/other"
 }
 
 one_bad_cpu() {
@@ -35,11 +40,12 @@ board_ms() {
     figure_of board_ms
 }
 
+# The boot CPU goes first, and then the other seven.
 steps_overlap() {
     local command=(-- check -C all --only count.ops) one together apart
     one=$(board_ms ns=100 smp=1 "${command[@]}") together=$(board_ms ns=100 smp=8 "${command[@]}")
     apart=$(board_ms ns=100 smp=8 fault=no_nonblocking_calls "${command[@]}")
-    ((together < 2 * one && apart > 3 * one)) || fail "1 CPU: $one ms; 8 together: $together; 8 in turn: $apart"
+    ((together < 3 * one && apart > 5 * one)) || fail "1 CPU: $one ms; 8 together: $together; 8 in turn: $apart"
 }
 
 hangs() {
@@ -52,7 +58,7 @@ esc_ends_a_long_run() {
 
 files_reach_the_folder() {
     mkdir "$scratch/stick" && simulate 0 "folder=$scratch/stick" -- record &&
-        "$BUILD/ibsreport" decode "$scratch/stick/results/0001.data" | grep -q IbsOpRip
+        "$BUILD/ibsreport" decode "$scratch/stick/results/0001.data" >"$log" && has "$log" IbsOpRip
 }
 
 refuses() {
