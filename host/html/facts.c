@@ -6,8 +6,8 @@
 /* These keys have a line for each item; under the others, a further line goes on with the same sentence. */
 static bool is_list(const char *key)
 {
-    return has_word("map cpus odd event note warning error set rate total-bandwidth fault problem saved code census",
-                    key);
+    return has_word(
+        "map cpus odd event note warning error set rate total-bandwidth fault problem saved code window census", key);
 }
 
 /* With no separator, the lines are joined as they were before the probe wrapped them. */
@@ -73,7 +73,9 @@ void html_evidence(FILE *file, const struct fact *fact, const struct fact *end)
                 put_register(file, fact->value);
             } else {
                 fputs(gap, file);
-                markup(file, "%s", fact->value);
+                bool indented =
+                    text_equal(key, "code") && *fact->value == '+'; /* the reader trims, and `>` marks one */
+                markup(file, "%s%s", indented ? "  " : "", fact->value);
                 gap = is_list(key) ? "<br>" : wrap_gap(strlen("# : ") + strlen(key), fact->value);
             }
         }

@@ -29,7 +29,7 @@ static const struct fact *next_failure(const struct fact *fact)
     return fact;
 }
 
-/* One of `exercise` runs from its `failure:` line to its `rerun:` line. */
+/* One of `exercise` runs from its `failure:` line to the next, or to the lines that end the command. */
 static const struct fact *put_program(FILE *file, const struct fact *fact)
 {
     fputs("<article class=\"trouble fail\"><h4><span class=\"badge fail\">fail</span>", file);
@@ -37,12 +37,8 @@ static const struct fact *put_program(FILE *file, const struct fact *fact)
         markup(file, " %s", fact->value);
     }
     const struct fact *end = fact;
-    for (bool after_rerun = false; end; end = end->next) {
-        bool is_rerun = text_equal(end->key, "rerun");
-        if (after_rerun ? !is_rerun : has_word("failure coverage holes repeats", end->key)) {
-            break;
-        }
-        after_rerun = is_rerun;
+    while (end && !has_word("failure coverage holes repeats", end->key)) {
+        end = end->next;
     }
     fputs("</h4>\n", file);
     html_evidence(file, fact, end);

@@ -10,7 +10,7 @@ const char html_style[] =
     "h3{margin:20px 0 8px;padding-bottom:4px;border-bottom:1px solid #e4e7eb;font-size:15px}h4{margin:0 0 6px}\n"
     "small,dt,footer,h3 code,.axis i{color:#5a6575;font-weight:400}footer{text-align:center}\n"
     "h2 small{float:right;font-size:13px}a{color:#0b57b8}\n"
-    "code,pre,.registers,dd.rerun,dd.code,dd.ctl2,dd.control,dd.record,.row>:first-child,.caps,.bars "
+    "code,pre,.registers,dd.rerun,dd.code,dd.window,dd.ctl2,dd.control,dd.record,.row>:first-child,.caps,.bars "
     "th{font:12.5px/1.5 ui-monospace,monospace}\n"
     "pre,dl.registers{margin:8px 0 0;padding:8px 10px;background:#f4f5f7;border-radius:4px}pre{white-space:pre-wrap}\n"
     "dl.registers{grid-template-columns:10em 1fr}dl:empty{display:none}.commands small{display:inline-block}\n"

@@ -94,8 +94,8 @@ draws_distances() {
 }
 
 draws_coverage_and_programs() {
-    page_of 1 'FAIL skips=0 warnings=0' 'command: exercise' 'failure: records.linear on cpu 3' 'code: 10 90 nop' \
-        'code: 11 c3 ret' 'rerun: exercise --seed 4' 'failure: records.rip on cpu 1' 'rerun: exercise --seed 5' \
+    page_of 1 'FAIL skips=0 warnings=0' 'command: exercise' 'failure: records.linear on cpu 3' 'rerun: exercise --seed 4' \
+        'code: 10 90 nop' 'code: 11 c3 ret' 'failure: records.rip on cpu 1' 'rerun: exercise --seed 5' \
         'coverage: kind load=12' 'coverage: DcMiss 0=4' 'coverage: kind store=9' 'holes: kind call' 'holes: DataSrc io' \
         'result: exercise FAIL' &&
         has_count "$out" 2 '^<article' && has "$out" '10 90 nop<br>11 c3 ret' && has_count "$out" 3 '^<dt><code>' &&
