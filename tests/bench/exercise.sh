@@ -16,15 +16,16 @@ records=$(sed -n 's/^summary: .* records \([0-9]*\),.*/\1/p' "$out.log")
 find "$build"/obj/host/lib/{commands/exercise,ibs,oracle,program,run} -name '*.o' -exec nm -A --defined-only {} + |
     sed -n 's|.*/\(lib/[a-z]*\)/.* [tT] \(.*\)|\2 \1|p' >"$out.functions"
 
-# The line after calls= is the whole cost of that call.
+# The line after calls= is the whole cost of that call. What the driver asks of lib/ibs is the driver's.
 awk -v records="$records" -v target=$TARGET '
     NR == FNR { folder[$1] = $2; next }
-    /^fl=/ { in_lib = /[=\/]lib\// }
+    /^fl=/ { in_lib = /[=\/]lib\//; in_driver = /[=\/]arch\// }
     /^fn=/ { name = substr($0, 4); sub(/\047.*/, "", name); part = in_lib ? folder[name] : "" }
-    /^cfn=/ { copies = /mem(set|cpy|move)/ }
+    /^cfn=/ { copies = /mem(set|cpy|move)/; callee = folder[substr($0, 5)] }
     /^calls=/ { in_call = 1 }
     /^[-+*0-9]/ {
         if (part && (!in_call || copies)) { cost[part] += $2; total += $2 }
+        if (in_driver && in_call && callee == "lib/ibs") { cost[callee] -= $2; total -= $2 }
         in_call = 0
     }
     END {

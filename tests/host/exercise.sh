@@ -9,7 +9,8 @@ simulator=$BUILD/ibssim
 # simulate VERDICT WORD...
 simulate() {
     "$simulator" odd=0 "${@:2}" >"$log" 2>&1
-    if (($? > 1)) || ! has "$log" "^ibsprobe: verdict $1 " || ! lacks <(grep -Ev '^(ibs_|sim:|model:|==)' "$log") '^.{80}'; then
+    if (($? > 1)) || ! has "$log" "^ibsprobe: verdict $1 " ||
+        ! lacks <(grep -Ev '^(ibs_|sim:|model:|==)' "$log") '^.{80}'; then
         grep -v '^coverage' "$log" | tail -n 60
         return 1
     fi
@@ -52,7 +53,8 @@ shrinks_saves_and_fails_again() {
     read -ra rerun <<<"$(value rerun)"
     simulator=$BUILD/ibssim
     simulate FAIL smp=2 seed=9 fault=address_rarely_wrong -- "${rerun[@]}" && has "$log" '^failure: records.linear' &&
-        simulate FAIL sockets=2 fault=address_rarely_wrong "folder=$stick" -- exercise --replay results/0001.repro -C 1 &&
+        simulate FAIL sockets=2 fault=address_rarely_wrong "folder=$stick" \
+            -- exercise --replay results/0001.repro -C 1 &&
         has "$log" '^failure: records.linear on cpu 1$' &&
         simulate PASS "folder=$stick" -- exercise --replay results/0001.repro
 }

@@ -17,7 +17,7 @@ check "it ends with coverage" has "$log" '^coverage: form.streaming '
 
 {
     probe_output "$log" | sed -n 's/^rerun: //p' | head -n 1
-    echo "exercise --replay $(probe_output "$log" | sed -n 's/^saved: \(.*repro\)/\1/p' | head -n 1) -C 1 --then poweroff"
+    probe_output "$log" | sed -n 's/^saved: \(.*repro\)/exercise --replay \1 -C 1 --then poweroff/p' | head -n 1
 } | put_file "$disk" ibsprobe.cfg
 boot "$again" --disk "$disk" --smp 2 --model 'fault=address_rarely_wrong seed=5'
 

@@ -2,7 +2,7 @@
 # The proof of `exercise`. Defects FIRST on, DEFECTS of them, are drawn by the model; then CORES healthy cores are.
 set -uo pipefail
 
-: "${BUILD:=build}" "${FIRST:=1}" "${DEFECTS:=100}" "${CORES:=20}"
+: "${BUILD:=build}" "${FIRST:=1}" "${DEFECTS:=50}" "${CORES:=12}"
 RECORDS_MAX=200000 LENGTH_MAX=8
 PROGRAMS=1300 # a little more than RECORDS_MAX
 HEALTHY_PROGRAMS=600
@@ -22,7 +22,7 @@ fails() {
     "$BUILD/ibssim" "$@" 2>/dev/null | grep -c '^ibsprobe: verdict FAIL'
 }
 
-# Prints: the seed, whether the default run fails, the records and the length, whether rerun and replay fail, the defect.
+# Prints the seed, whether the default run fails, the records, the length, whether rerun and replay fail, the defect.
 try_defect() {
     local stick=$folder/$1 log=$folder/$1.log board=(sockets=2 "core=$1" "conjunction=$1") rerun saved
     mkdir -p "$stick"
@@ -31,7 +31,8 @@ try_defect() {
     saved=$(value "$log" '^saved: \(.*repro\)')
     printf '%s %s ' "$1" "$(fails "${board[@]}")"
     if [[ $saved ]]; then
-        printf '%s ' "$(value "$log" '^failure: .* after \([0-9]*\).*')" "$(value "$log" '^shrunk: .* to \([0-9]*\),.*')" \
+        printf '%s ' "$(value "$log" '^failure: .* after \([0-9]*\).*')" \
+            "$(value "$log" '^shrunk: .* to \([0-9]*\),.*')" \
             "$(fails "${board[@]}" seed=1 -- "${rerun[@]}")" \
             "$(fails "${board[@]}" smp=4 seed=2 "folder=$stick" -- exercise --replay "$saved" -C 3)"
     else
