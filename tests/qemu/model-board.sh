@@ -3,6 +3,8 @@
 # shellcheck source=tests/model/selftest.sh
 source tests/model/selftest.sh
 
+BOOT_SECONDS=300 # for 32 CPUs
+
 {
     part together '' together
     part barrier fault=ap_hangs_at_barrier together
@@ -18,7 +20,7 @@ shell_start "$log" --disk "$disk" --smp 32 --sockets 2 --nodes 2 --ccx 2 --threa
 boot_wait
 
 check "each CPU counts only its own instructions" shows together ' nmis=3200 misuses=0 ' '^model: state intact'
-check "by their TSCs, all work at once and none is slowed" shows together 'took 26 to 26 ms, and 2[0-6] ms of it at once'
+check "by their TSCs, all work at once at full speed" shows together 'took 26 to 26 ms, and 2[0-6] ms of it at once'
 check "a short wait stays short, and a timer ends each HLT" shows together 'at most [5-7][0-9] us; timers woke 31$'
 check "a long wait costs few exits" shows together 'long wait took 20[0-9]{3} ms' ' exits=[0-9]{1,5} '
 check "a CPU can hang at a barrier" shows barrier 'a CPU missed a barrier' ' misuses=0 '

@@ -37,7 +37,7 @@ check "a handler of 13 instructions counts as 13" shows healthy ' instructions=1
 check "the filter keeps an 8-byte streaming store" shows healthy 'op val=1 rip=\+0 address=\+0 data2=100 data3=1060012$'
 check "a defect can be limited to one CPU" shows doubled ' nmis=1500 '
 check "a defect from the table spoils its bit" shows stuck 'op val=1 rip=\+0 address=\+0 data2=0 '
-check "an AP that hangs times out, and a second call may tidy it up" shows hang 'ap status 8000000000000012' ' misuses=0 '
+check "a hung AP times out, and a second call may tidy it up" shows hang 'ap status 8000000000000012' ' misuses=0 '
 check "MP Services can go, and a program can load high" shows alone 'no MP Services' 'loaded above 4 GiB'
 check "Zen 6 shows every extension" shows zen6 'avx512=1 states=e0 clzero=1 movdir=3'
 check "Zen 4 lacks the direct stores" shows zen4 'avx512=1 states=e0 clzero=1 movdir=0'
