@@ -37,7 +37,7 @@ enum apic_mode {
 struct ibs_route {
     enum apic_mode mode;
     uint64_t apic_base;
-    bool software_enabled; /* no fault if not: the probe enables it for the visit */
+    bool software_enabled; /* no fault if not: the probe enables it for the step */
     bool extended_space;
     unsigned lvt_count;
     bool ibs_ctl_faults;
