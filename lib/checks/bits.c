@@ -16,11 +16,9 @@ static uint64_t read_source(const struct ibs_cpu *cpu, const struct sample *samp
     return op_data_source(cpu, sample->op.data2);
 }
 
-/* Families 14h and 16h have no RmtNode. */
 static bool has_node(const struct ibs_cpu *cpu, const struct sample *sample)
 {
-    return op_source_valid(cpu, &sample->op) && cpu->generation != GENERATION_BOBCAT &&
-           cpu->generation != GENERATION_JAGUAR;
+    return op_source_valid(cpu, &sample->op) && cpu_has_remote_node(cpu);
 }
 
 static bool from_dram(const struct ibs_cpu *cpu, const struct sample *sample)

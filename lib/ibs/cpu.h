@@ -94,6 +94,12 @@ static inline bool cpu_has_erratum(const struct ibs_cpu *cpu, uint32_t any_of)
     return (cpu->errata & any_of) != 0;
 }
 
+/* Families 14h and 16h have no RmtNode. */
+static inline bool cpu_has_remote_node(const struct ibs_cpu *cpu)
+{
+    return cpu->generation != GENERATION_BOBCAT && cpu->generation != GENERATION_JAGUAR;
+}
+
 /* L2Miss, SwPf, OpMemWidth, OpDcMissOpenMemReqs and TlbRefillLat, which no capability bit announces. */
 static inline bool cpu_has_late_data3_fields(const struct ibs_cpu *cpu)
 {

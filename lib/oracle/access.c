@@ -80,7 +80,7 @@ static void judge_distance(struct oracle *oracle, struct record *record)
     if (cpu_has(&oracle->ibs, CAP_STRMST)) {
         expect_flag(oracle, record, FIELD_REMOTE, "RmtSocket", reach == REACH_OTHER_SOCKET,
                     op->data2 & OP_DATA2_RMT_SOCKET);
-    } else if (reach == REACH_OTHER_SOCKET) {
+    } else if (reach == REACH_OTHER_SOCKET && cpu_has_remote_node(&oracle->ibs)) {
         expect_flag(oracle, record, FIELD_REMOTE, "RmtNode", true, op->data2 & OP_DATA2_RMT_NODE);
     }
 }

@@ -24,28 +24,46 @@ static bool is_translated(const struct ibs_cpu *cpu, const struct sample *sample
     return sample->op.data3 & OP_DATA3_PHY_ADDR_VALID;
 }
 
+static const struct bits linear_valid = {"DcLinAddrValid", IN_REGISTER(op.data3, OP_DATA3_LIN_ADDR_VALID)};
+static const struct bits physical_valid = {"DcPhyAddrValid", IN_REGISTER(op.data3, OP_DATA3_PHY_ADDR_VALID)};
+
 static void linear_address_is_right(struct check *check)
 {
-    static const struct bits valid = {"DcLinAddrValid", IN_REGISTER(op.data3, OP_DATA3_LIN_ADDR_VALID)};
     struct seen loads = sample(check, (struct sampling){.program = "check_loads"});
     struct seen stores = sample(check, (struct sampling){.program = "check_stores"});
     expect_right(check, FIELD_BIT(FIELD_LINEAR));
-    expect_most(check, &loads, &valid, IS(1));
-    expect_most(check, &stores, &valid, IS(1));
+    expect_most(check, &loads, &linear_valid, IS(1));
+    expect_most(check, &stores, &linear_valid, IS(1));
 }
 
 static void physical_address_is_right(struct check *check)
 {
-    static const struct bits valid = {"DcPhyAddrValid", IN_REGISTER(op.data3, OP_DATA3_PHY_ADDR_VALID)};
     static const struct bits address = {"DC_PHYSAD", IN_REGISTER(op.phys_addr, UINT64_MAX)};
     const struct board_memory *memory = &check->suite->memory;
     struct seen stores = sample(check, (struct sampling){"check_stores", .pages = PAGES_2M});
-    skip_if_hidden(check, &stores, &address, &valid);
-    expect_most(check, &stores, &valid, IS(1));
+    skip_if_hidden(check, &stores, &address, &physical_valid);
+    expect_most(check, &stores, &physical_valid, IS(1));
     for (unsigned i = 0; i < memory->spread_count; i++) {
         sample(check, (struct sampling){"check_loads", .records = 8, .memory = &memory->spread[i]});
     }
     expect_right(check, FIELD_BIT(FIELD_PHYSICAL));
+}
+
+/* A valid bit may be left over from a tag in the probe's own code, but each start clears OP_DATA3. */
+static void no_access_has_no_address(struct check *check)
+{
+    enum {
+        FRESH_STARTS = 8
+    };
+    struct seen seen;
+    unsigned starts = 0;
+    do {
+        seen = sample(check, (struct sampling){"check_adds", .records = 4});
+    } while (seen.ran && ++starts < FRESH_STARTS &&
+             !(portion_of(check, &seen, &linear_valid, IS(0)).count &&
+               portion_of(check, &seen, &physical_valid, IS(0)).count));
+    expect_ever(check, &seen, &linear_valid, false);
+    expect_ever(check, &seen, &physical_valid, false);
 }
 
 static uint64_t width_bytes(const struct ibs_cpu *cpu, const struct sample *sample)
@@ -281,6 +299,8 @@ static const struct check_info checks[] = {
      .run = linear_address_is_right},
     {"mem.physical", "DC_PHYSAD is what the page table maps that address to, in each bit that the board's memory moves",
      KIND_RULE, FROM_REGISTERS, CAP_OP_SAM, .run = physical_address_is_right},
+    {"mem.noaddress", "DcLinAddrValid and DcPhyAddrValid are clear in some records of a loop that makes no access",
+     KIND_RULE, FROM_REGISTERS, CAP_OP_SAM, .run = no_access_has_no_address},
     {"mem.width", "OpMemWidth is the size of an access of 1 to 16 bytes", KIND_RULE, FROM_LINUX, CAP_OP_SAM,
      width_is_right, .since = GENERATION_ZEN1},
     {"mem.wide", "Whether stores of 32 and 64 bytes are reported whole", KIND_OBSERVATION, FROM_NOWHERE, CAP_OP_SAM,
