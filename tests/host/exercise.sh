@@ -27,9 +27,14 @@ peak_kib() {
 
 healthy() {
     simulate PASS sockets=2 -- exercise -C 0 && has "$log" ' warnings=0 ' &&
-        has "$log" '^coverage: kind.strmst streaming=[1-9]' && has "$log" '^coverage: aim hit=[1-9]' &&
+        has "$log" '^coverage: kind.strmst streaming=[1-9]' &&
         has "$log" '^coverage: data.node own-node=[0-9]+ other-socket=' &&
         has "$log" '^holes: data.node other-node$' && lacks "$log" '^holes: form.streaming'
+}
+
+# By chance, one aim in 20 would hit, and half would go wide.
+aims() {
+    simulate PASS core=plain -- exercise -n 200 && has "$log" '^coverage: aim hit=[0-9]{2} near=[0-9]+( far=[0-9])?$'
 }
 
 old_part() {
@@ -72,7 +77,7 @@ finds() {
 }
 
 odd_records_warn() {
-    simulate PASS odd_gap=3000 -- exercise && has "$log" '^warning: records\.' &&
+    simulate PASS odd_gap=2500 -- exercise -n 300 && has "$log" '^warning: records\.' &&
         has "$log" '^repeats: .* was wrong without repeating'
 }
 
@@ -105,6 +110,7 @@ bad_replays() {
 check 'a healthy part passes, with coverage and holes' healthy
 check 'so does one with no fetch unit' old_part zen3-nofetch
 check 'and one that cannot count ops' old_part fam10h-noleaf
+check 'on a core of one op to an instruction, aimed tags fall on or near their mark' aims
 check 'a random seed is printed, and gives other programs' seed_decides
 check 'a rare failure is shrunk and saved, and both fail again' shrinks_saves_and_fails_again
 check 'one bad CPU is named once, and counted afterwards' one_cpu

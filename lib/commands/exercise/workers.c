@@ -91,9 +91,9 @@ static bool run_next_program(const struct workers *workers, struct worker *worke
         generate(&worker->repertoire, workers->run->command->seed, worker->number, &worker->listing);
         test.listing = &worker->listing;
     }
-    /* A run of few programs, as a rerun is, samples each for longer. */
-    if (workers->programs) {
-        test.records = max_u64(ROUND_RECORDS, PROGRAM_RECORDS_MAX / workers->programs);
+    /* A rerun has one program, and must meet a rare failure again. */
+    if (workers->programs == 1 || workers->replay) {
+        test.records = PROGRAM_RECORDS_MAX;
     }
     bool ran = tester_run(&worker->tester, &test, &worker->seen, &worker->outcome);
     worker->programs += ran;
