@@ -27,5 +27,4 @@ qemu-test-files: $(BUILD)/model-selftest.efi
 $(BUILD)/unit/test_model_decode: $(call objects,unit,tests/model/core/decode.c tests/model/core/opcodes.c)
 $(addprefix $(BUILD)/unit/test_model_,core defects counters): $(call objects,unit,$(filter tests/model/ibs/% \
     tests/model/config/% tests/unit/model/%,$(SOURCES)) \
-    $(addprefix lib/base/,out.c outcome.c parse.c text.c) \
     $(addprefix tests/model/core/,history.c study.c cracking.c locality.c decode.c opcodes.c))
