@@ -9,6 +9,9 @@ export IBSPROBE_DATA=$BUILD
 PATIENCE=${PATIENCE:-1}
 BOOT_SECONDS=120
 
+# OVMF has a shell built in only up to Debian 13. This one is from the package efi-shell-x64.
+UEFI_SHELL=${UEFI_SHELL:-/usr/share/efi-shell-x64/shellx64.efi}
+
 # new_disk DISK: a fresh copy of the USB image.
 new_disk() {
     cp --sparse=always "$BUILD/ibsprobe.img" "$1"
@@ -40,6 +43,7 @@ fill_disk() {
 # use_shell DISK: makes DISK boot to the UEFI shell, which runs standard input as its script and then powers off.
 use_shell() {
     on_disk "$1" mdel ::EFI/BOOT/BOOTX64.EFI
+    [[ ! -f $UEFI_SHELL ]] || put_file "$1" EFI/BOOT/BOOTX64.EFI "$UEFI_SHELL"
     put_file "$1" modelctl.efi "$BUILD/modelctl.efi"
     { printf '@echo -off\nfs0:\n' && cat && echo 'reset -s'; } | sed 's/$/\r/' | put_file "$1" startup.nsh
 }
