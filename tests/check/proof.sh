@@ -39,7 +39,7 @@ for_each_line() {
     xargs -r -L 1 -P "$JOBS" bash -c "set -o pipefail; $1 \"\$@\"" "$1"
 }
 
-# default_run OPTION...: prints how the simulated default run ends, as FAIL, warning, missed or error, and in which check.
+# default_run OPTION...: prints how the simulated default run ends, as FAIL, warning, missed or error, and where.
 default_run() {
     "$IBSSIM" stop=1 "$@" 2>&1 | read_ending
 }

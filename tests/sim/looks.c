@@ -1,4 +1,5 @@
-/* Says when a check needs a second look, which no log shows. The linker puts this between the runner and look_run. */
+/* Says when a check needs a second or third look, which no log shows. The linker puts this between the runner and
+ * look_run. */
 #include "lib/checks/look.h"
 
 #include <stdio.h>
@@ -7,9 +8,9 @@ __typeof__(look_run) real_look_run __asm__("__real_look_run"), watched_look_run 
 
 void watched_look_run(struct runner *runner, const struct check_info *info, unsigned look, const struct cpu_set *cpus)
 {
-    if (look == 1) {
+    if (look) {
         fflush(stdout);
-        fprintf(stderr, "sim: again:%s=%u\n", info->id, cpu_set_count(cpus));
+        fprintf(stderr, "sim: %s:%s=%u\n", look == 1 ? "again" : "third", info->id, cpu_set_count(cpus));
     }
     real_look_run(runner, info, look, cpus);
 }

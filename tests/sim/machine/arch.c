@@ -1,5 +1,4 @@
-/* The probe's own counter driver and detection of instruction sets, with the simulation in place of two instructions.
- */
+/* The probe's own counter driver and detection of instruction sets, with two instructions simulated. */
 #define cpuid    real_cpuid
 #define this_cpu real_this_cpu
 #include "arch/x86.h"

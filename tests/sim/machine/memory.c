@@ -19,6 +19,8 @@ static void add_range(struct board_node *node, uint64_t start, uint64_t end)
 {
     if (start < end) {
         map.ranges[map.range_count++] = (struct node_range){{start, end}, node->id};
+        node->start = node->bytes ? node->start : start;
+        node->end = end;
         node->bytes += end - start;
     }
 }

@@ -35,6 +35,6 @@ report "$((milliseconds / 1000)).$((milliseconds / 100 % 10)) s on the board; th
     "milliseconds < MOST_SECONDS * 1000"
 report "$log_bytes bytes of log beside the first visit's $visit_bytes; the target is under $MOST_LOG_BYTES" \
     "$log_bytes < $MOST_LOG_BYTES"
-report "$((peak_kib / 1024)) MiB at the peak, and $((half_kib / 1024)) with half the threads; the target is at most twice" \
+report "$((peak_kib / 1024)) MiB at the peak, and $((half_kib / 1024)) with half the threads; at most twice that" \
     "$peak_kib <= 2 * $half_kib"
 exit $status

@@ -35,6 +35,7 @@ function one_in(rate) {
         split($i, pair, "=")
         sums[$1, pair[1]] += pair[2]
         if ($1 == "plain" && sub(/^again:/, "", pair[1])) again[pair[1]] += pair[2]
+        if ($1 == "plain" && sub(/^third:/, "", pair[1])) third[pair[1]] += pair[2]
     }
     if ($2 == "error" || ($2 == "FAIL" && $1 != "dense") || ($2 == "warning" && $1 == "plain")) {
         alarms++
@@ -62,11 +63,14 @@ END {
     several = BOARD_THREADS * upper(endings["dense", "FAIL"]) / runs["dense"] * (dense_odds / ODD_ODDS) ^ 2
     chance = BOARD_THREADS * (upper(0) / threads) ^ 3
     for (check in again) {
-        chance += BOARD_THREADS * (upper(again[check]) / threads) ^ 3
+        by_first = (upper(again[check]) / threads) ^ 3
+        by_second = upper(third[check] + 0) ^ 2 / threads / again[check]
+        chance += BOARD_THREADS * (by_first < by_second ? by_first : by_second)
+        thirds += third[check]
         looks += again[check]
         if (!worst || again[check] > again[worst]) worst = check
     }
-    printf "second looks: %d%s\n", looks, worst ? ", of which " again[worst] " in " worst : ""
+    printf "second looks: %d%s; third looks: %d\n", looks, worst ? ", " again[worst] " in " worst : "", thirds
     fails = single + several + chance
     warnings = BOARD_THREADS * upper(endings["plain", "warning"]) / threads
 

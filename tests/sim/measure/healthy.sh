@@ -8,7 +8,7 @@ results=${1:?usage: healthy.sh RESULTS}
 source tests/check/proof.sh
 
 PERCENT=${PERCENT:-100}
-PLAIN_RUNS=12000 LONE_RUNS=6000 DENSE_RUNS=600
+PLAIN_RUNS=12000 LONE_RUNS=9000 DENSE_RUNS=600
 
 # Longer than a confirmation, so that no two odd records meet in one.
 LONE_GAP=2100
@@ -40,4 +40,5 @@ try_board() {
     runs lone $LONE_RUNS odd=0 odd_gap=$LONE_GAP
     runs dense $DENSE_RUNS odd=$DENSE_ODDS
 } | for_each_line try_board >"$results"
-awk -v whole="$(awk "BEGIN { print ($PERCENT >= 100) }")" -v dense_odds=$DENSE_ODDS -f tests/sim/measure/bounds.awk "$results"
+awk -v whole="$(awk "BEGIN { print ($PERCENT >= 100) }")" -v dense_odds=$DENSE_ODDS \
+    -f tests/sim/measure/bounds.awk "$results"

@@ -1,4 +1,6 @@
 /* The registers of a simulated core: CPUID, the MSRs and the APIC. */
+#include "tests/sim/model/shim.h" /* first, as this file defines what it declares */
+
 #include "tests/model/hv/hv.h"
 #include "tests/model/ibs/pmc.h"
 #include "tests/sim/model/current.h"
