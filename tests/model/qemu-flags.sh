@@ -6,4 +6,7 @@ MODEL_QEMU_FLAGS=(
     -cpu 'max,vendor=AuthenticAMD,family=25,model=1,stepping=1,cx16=off' # AMD-V, with nested paging
     -icount 'shift=6,sleep=off' # every instruction takes 64 ns
     -global hpet.msi=on         # the model's alarm clock
+    # With all CPUs halted, QEMU 11's main loop can sleep instead of moving the clock on to the next timer. It polls an
+    # unused terminal once a second, and that wakes it.
+    -debugcon pty
 )
