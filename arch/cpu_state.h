@@ -9,8 +9,7 @@
 #include "arch/paging.h"
 #include "lib/machine.h"
 
-/* Begin with all zero but `ops.number` and `paging.tables`. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): nmi_entry.asm knows the order */
+/* Begin with all zero but `ops.number` and `paging.tables`. nmi_entry.asm knows the order. */
 struct cpu_state {
     struct idt_copy idt;
     unsigned starts; /* the boot CPU reads it during a step, so its cache line holds nothing else that is in use */

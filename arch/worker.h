@@ -12,7 +12,6 @@ enum order {
 };
 
 /* Begin with all zero but `cpu`. Each side writes a cache line of its own. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct worker {
     struct cpu_state *cpu;
     struct step_call call;

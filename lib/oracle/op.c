@@ -1,4 +1,5 @@
 /* Whose op a record is, and whether it is of its instruction's kind. */
+#include "lib/board/page_tables.h"
 #include "lib/oracle/compare.h"
 
 /* SMM code lies between the default SMBASE and 4 GiB. Whether IBS tags it is not documented. */
@@ -110,6 +111,19 @@ static void judge_instruction(struct oracle *oracle, struct record *record)
     }
 }
 
+/* A store to the code's own page flushes the pipeline, and no document says that this takes no microcode. */
+static bool stores_beside_its_code(const struct job *job)
+{
+    const struct program *program = job->program;
+    for (const struct insn *insn = program->insns; insn < program->insns + program->insn_count; insn++) {
+        if ((insn->flags & INSN_STORE) && insn->address_rule != ADDRESS_UNKNOWN &&
+            job->data[insn->window].physical / PAGE_BYTES == job->code[0].physical / PAGE_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /*
  * The microcode that enters an SMI or an NMI may carry the RIP of the instruction that it interrupts. Such a record is
  * counted, and not held against that instruction. One unit's NMIs make them common in the other's records.
@@ -126,7 +140,8 @@ static void judge_microcode(struct oracle *oracle, struct record *record)
         record->judged = record->wrong = 0;
         record->main_op = false;
     }
-    if (!oracle->events[UNIT_FETCH].period && !(insn && (insn->flags & (INSN_LOCKED | INSN_OTHER)))) {
+    if (!oracle->events[UNIT_FETCH].period && !(insn && (insn->flags & (INSN_LOCKED | INSN_OTHER))) &&
+        !(stranger && stores_beside_its_code(oracle->job))) {
         expect_that(oracle, record, FIELD_MICROCODE, !stranger, "few records of microcode between two instructions",
                     "Microcode", 1);
     }

@@ -1,16 +1,21 @@
 #include "lib/report/cpu_groups.h"
 #include "tests/unit/support/expect.h"
-#include "tests/unit/support/toy_board.h"
 
 #include <string.h>
 
-#define CPUS 1024
+#define CPUS          1024
+#define WIDE_APIC_IDS 0x10001U
 
 static void print_groups(unsigned cpu_count, unsigned (*kind_of)(unsigned cpu))
 {
     uint8_t group_of[CPUS] = {0};
-    struct cpu_groups groups = {.board = &toy_board(cpu_count, TOY_ZEN6)->board, .group_of = group_of};
+    static struct board_cpu cpus[CPUS];
+    struct board board = {.cpus = cpus, .cpu_count = cpu_count, .socket_count = 2};
+    struct cpu_groups groups = {.board = &board, .group_of = group_of};
     for (unsigned cpu = 0; cpu < cpu_count; cpu++) {
+        unsigned per_socket = cpu_count / 2;
+        cpus[cpu] =
+            (struct board_cpu){.apic_id = cpu * WIDE_APIC_IDS, .socket = cpu / per_socket, .core = cpu % per_socket};
         char text[CPU_TEXT_SIZE];
         text_format(text, sizeof text, "kind %u", kind_of(cpu));
         cpu_groups_add(&groups, cpu, text);

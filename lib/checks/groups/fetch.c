@@ -233,7 +233,9 @@ static void watch_count(struct check *check)
 static void count_runs(struct check *check)
 {
     register_walk(check, MSR_FETCH_CTL, FETCH_CTL_CNT);
-    with_polled_unit(check, (struct sampling){"check_fetches", .event = {UNIT_FETCH, FETCH_PERIOD_MAX}}, watch_count);
+    with_polled_unit(check,
+                     (struct sampling){"check_fetches", .event = {.unit = UNIT_FETCH, .period = FETCH_PERIOD_MAX}},
+                     watch_count);
 }
 
 /* FreeBSD's tests once got nothing from a first event at this period, so that is only a warning. */
@@ -284,7 +286,8 @@ static void compare_head_starts(struct check *check)
 static void rand_en_gives_a_head_start(struct check *check)
 {
     with_polled_unit(check,
-                     (struct sampling){"check_far_jumps", .event = {UNIT_FETCH, FETCH_PERIOD_MAX}, .same_calls = true},
+                     (struct sampling){"check_far_jumps", .event = {.unit = UNIT_FETCH, .period = FETCH_PERIOD_MAX},
+                                       .same_calls = true},
                      compare_head_starts);
 }
 
