@@ -22,7 +22,7 @@ LINUX_TESTS := tests/linux/zen6.sh tests/linux/judge.sh
 test-linux: qemu-test-files $(LINUX_FILES) ## Linux 7's IBS driver on the model
 	@$(RUN_TESTS) $(or $(ONLY),$(LINUX_TESTS))
 
-PERF_TESTS := tests/host/perf-agreement.sh tests/qemu/captures.sh
+PERF_TESTS := tests/host/perf-agreement.sh tests/host/topology.sh tests/qemu/captures.sh
 
 test-perf7: host-test-files qemu-test-files $(LINUX)/bin/perf ## the tests that use perf, with perf 7
 	@PATH="`realpath $(LINUX)/bin`:$$PATH" $(RUN_TESTS) $(or $(ONLY),$(PERF_TESTS))
