@@ -82,7 +82,7 @@ check "which needs them at once" ends ERROR "$four" 'record --load 1 --one-at-a-
 check "and needs another CPU" ends ERROR "$four" 'record --load 0' 'names no CPU but'
 
 check "share loads lines from the writer's cache, and samples its stores" ends "$clean" "$four" \
-    'record -c 2048 -n 100 -D share writer=2' '^level: .* (far|remote) cache' '^sample: .* cpu 2 share_writes' '^cpus: 0,2 PASS'
+    'record -c 2048 -n 100 -D share writer=2' '^level: .* (far|remote) cache' '^sample: .* cpu 2 .* mov$' '^cpus: 0,2 PASS'
 check "between siblings it warns that nothing was shown" ends 'PASS skips=0 warnings=1' 'smp=2 threads=2' \
     'record -c 2048 -n 40 share writer=1' "another core's cache"
 check "the writer cannot be the only reader" ends ERROR "$four" 'record share writer=0' 'name another with -C'
