@@ -15,7 +15,10 @@ ends() {
     "$simulation" odd=0 "${board[@]}" -- "${line[@]}" >"$log" 2>"$log.err" || status=$?
     awk '$1 == key && /^(cause|cpus|warning|outlier|workload):/ { $1 = ""; printf "%s", $0; next }
         { printf "\n%s", $0; key = $1 }' "$log" >"$log.joined"
-    ((status < 2)) && has "$log" "^ibsprobe: verdict $1( |\$)" || { tail -n 40 "$log" "$log.err" && return 1; }
+    if ((status > 1)) || ! has "$log" "^ibsprobe: verdict $1( |\$)"; then
+        tail -n 40 "$log" "$log.err"
+        return 1
+    fi
     for pattern in "${@:4}"; do
         if [[ $pattern == !* ]]; then lacks "$log.joined" "${pattern:1}"; else has "$log.joined" "$pattern"; fi || return
     done
