@@ -74,7 +74,9 @@ static void judge_distance(struct oracle *oracle, struct record *record)
 {
     const struct op_regs *op = &record->sample->op;
     enum reach reach = record->data->reach;
-    if (reach == REACH_UNKNOWN || !(op->data3 & OP_DATA3_DC_MISS) || !op_from_dram(&oracle->ibs, op)) {
+    /* A load that joins another's miss gets no answer of its own. */
+    bool own_miss = (op->data3 & (OP_DATA3_DC_MISS | OP_DATA3_NO_MAB_ALLOC)) == OP_DATA3_DC_MISS;
+    if (reach == REACH_UNKNOWN || !own_miss || !op_from_dram(&oracle->ibs, op)) {
         return;
     }
     if (cpu_has(&oracle->ibs, CAP_STRMST)) {
