@@ -47,6 +47,8 @@ check "missing StrmSt names the setup option, and shows the record with CTL2" en
 check "a wrong physical address fails" ends FAIL fault=strmst_physical_wrong record '^cause: expected DC_PHYSAD'
 check "a filter that lets others through fails" ends FAIL fault=ldlat_threshold_low 'record -e ibs_op/ldlat=384/ chase' \
     '^cause: .*ldlat'
+check "a filter that stalls fails, however slow the machine" ends FAIL 'ns=200 fault=strmst_filter_stalls' \
+    'record -n 32 -e ibs_op/strmst/ size=1M' '^cause: the filter stalls.*too slowly'
 check "a dead unit fails" ends FAIL fault=op_never_counts record '^cause: ibs_op gave 0 of 200'
 check "a lost NMI fails" ends FAIL fault=nmi_never 'record -n 20' '^cause: lost NMI'
 check "but not under erratum 1285" ends PASS 'cpu=zen3-milan fault=nmi_lost' record '^samples: 200 kept, [1-9][0-9]* lost'

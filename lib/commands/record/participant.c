@@ -11,6 +11,11 @@
 #define FEW_FETCHES_OPS 128U
 #define SHORT_CALL_OPS  512U
 
+/* A filter that passes a quarter of the records takes four times as long, and chance does not make that this. */
+#define LONG_FACTOR        20U
+#define LONG_SPARE_RECORDS 4U
+#define LONG_SPARE_OPS     65536U
+
 /* Software has dropped too much once it has dropped this many records for each that is wanted, and these more. */
 #define DROPS_PER_RECORD 64U
 #define DROPS_SPARE      256U
@@ -169,11 +174,20 @@ void participant_sample(const struct cpu_ops *cpu, void *context)
     }
 }
 
+/* Each step starts the unit anew, so on a slow machine one that stalls can still fill its buffer. */
+bool participant_took_long(const struct participant *participant, uint64_t ops_per_record)
+{
+    uint64_t records = participant->kept[UNIT_OP] + participant->dropped[UNIT_OP] + LONG_SPARE_RECORDS;
+    return participant->run.kernel->insn_count && !participant->capture.lost &&
+           participant->progress.last_record_ops[UNIT_OP] > records * ops_per_record * LONG_FACTOR + LONG_SPARE_OPS;
+}
+
 bool participant_needs_control(const struct participant *participant, enum ibs_unit unit)
 {
     const struct ibs_event *event = &participant->plan.events[unit];
-    return participant->kept[unit] < participant->capture.units[unit].capacity &&
-           (event_is_filtered(event) || software_filters(event));
+    return (event_is_filtered(event) || software_filters(event)) &&
+           (participant->kept[unit] < participant->capture.units[unit].capacity ||
+            (unit == UNIT_OP && participant->kept[unit] && participant_took_long(participant, event->period)));
 }
 
 static bool count_control(void *context, const struct record *record)
@@ -196,7 +210,9 @@ void participant_take_controls(const struct cpu_ops *cpu, void *stage)
         request.plan.events[unit] = (struct ibs_event){unit, event->period, .cnt_ctl = event->cnt_ctl};
         request.wanted[unit] = CONTROL_RECORDS;
         if (participant_needs_control(self, unit)) {
-            sampler_run(self->sampler, &request, &(struct yield){0}, &self->outcome);
+            struct yield yield;
+            sampler_run(self->sampler, &request, &yield, &self->outcome);
+            self->controls[unit].ops = yield.ops;
         }
         self->finished = true;
     }

@@ -17,7 +17,7 @@ struct shown {
 
 /* The same work without the filter, after a unit gave too few records. */
 struct control {
-    uint64_t records;
+    uint64_t ops, records;
     uint64_t passing; /* that the filter would have had to keep */
 };
 
@@ -58,7 +58,10 @@ void participant_sample(const struct cpu_ops *cpu, void *stage);
 void participant_take_controls(const struct cpu_ops *cpu, void *stage);
 void participant_verify(const struct cpu_ops *cpu, void *stage);
 
-/* Whether a unit gave too few records under a filter, which only a control can explain. */
+/* Whether the op records took far more work than this each. */
+bool participant_took_long(const struct participant *participant, uint64_t ops_per_record);
+
+/* Whether a unit gave too few records, or gave them too slowly, under a filter, which only a control can explain. */
 bool participant_needs_control(const struct participant *participant, enum ibs_unit unit);
 
 /* By StrmSt where the CPU has it, otherwise by the instruction. */

@@ -52,7 +52,7 @@ static void show_record(const struct participant *self, enum field field, struct
     bool has_room = shown < WRONG_RECORDS_SHOWN || self->failed_field == field_rules[field].id;
     if (result->shown.has_sample && !(remarks->shown & FIELD_BIT(field)) && has_room) {
         remarks->shown |= FIELD_BIT(field);
-        out_printf(out, "note: this record breaks a rule (%s, cpu %u)\n", field_rules[field].id, self->cpu);
+        out_printf(out, "note: this record breaks a rule\nrule: %s, on cpu %u\n", field_rules[field].id, self->cpu);
         wrong_record_print(&result->shown, &self->sampler->machine->image, "", out);
     }
 }
@@ -81,6 +81,11 @@ static void judge_field(struct participant *self, enum field field, struct remar
     show_record(self, field, remarks, out);
 }
 
+static bool is_starved(const struct control *control)
+{
+    return control->passing * PASSING_SHARE_MIN >= control->records;
+}
+
 /* Rejections leave no trace, so only the same work without the filter can tell whose fault too few records are. */
 static void judge_shortfall(struct participant *self, enum ibs_unit unit)
 {
@@ -97,7 +102,7 @@ static void judge_shortfall(struct participant *self, enum ibs_unit unit)
     }
     char name[EVENT_TEXT_SIZE];
     char advice[ADVICE_SIZE];
-    bool starved = control->passing * PASSING_SHARE_MIN >= control->records;
+    bool starved = is_starved(control);
     outcome_set(&self->outcome, starved ? VERDICT_FAIL : VERDICT_ERROR,
                 "%s: %s gave %zu of %zu samples, and without the filter %lu of %lu would have passed it%s%s",
                 starved ? "the filter stalls or drops too much" : "the workload cannot satisfy the filter",
@@ -166,8 +171,15 @@ void results_judge(struct participant *participant, bool complete, struct remark
         return;
     }
     for (enum ibs_unit unit = 0; unit < UNIT_COUNT; unit++) {
+        const struct control *control = &participant->controls[unit];
         if (participant->kept[unit] < participant->capture.units[unit].capacity) {
             judge_shortfall(participant, unit);
+        } else if (control->records >= CONTROL_RECORDS && is_starved(control) &&
+                   participant_took_long(participant, control->ops / control->records)) {
+            outcome_set(&participant->outcome, VERDICT_FAIL,
+                        "the filter stalls or drops too much: its samples came far too slowly, though without it %lu "
+                        "of %lu would have passed",
+                        control->passing, control->records);
         } else if (unit == UNIT_OP && workload_is_stream(&participant->run.workload)) {
             judge_stores_seen(participant, remarks);
         }

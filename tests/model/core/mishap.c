@@ -32,7 +32,10 @@ static bool exception_is_due(const struct cpu *cpu)
 
 uint64_t mishap_distance(const struct cpu *cpu)
 {
-    return exception_is_due(cpu) ? RETRY_DISTANCE : NEVER;
+    /* Letting interrupts in causes no exit, so that moment has to be looked for. */
+    bool awaited =
+        has_fault(cpu, ud_after_sampling) && !struck && counters.samples[UNIT_OP] >= SAMPLES_FIRST && !is_armed(cpu);
+    return awaited || exception_is_due(cpu) ? RETRY_DISTANCE : NEVER;
 }
 
 void mishap_forgive(struct cpu *cpu)
