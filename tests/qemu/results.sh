@@ -95,20 +95,20 @@ check "but is an ERROR for -o" ended locked.2 ERROR 'cannot create a.data: the v
 new_disk "$disk"
 echo precious | put_file "$disk" old.data
 on_disk "$disk" mrd ::results
-free_bytes=16384 run_shell full <<'EOF'
+free_bytes=24576 run_shell full <<'EOF'
 ibsprobe.efi record -n 500 -o old.data --force
-ibsprobe.efi record -n 50 -D
 ibsprobe.efi record -n 500
+ibsprobe.efi record -n 50 -D
 EOF
 check "a full volume is an ERROR for -o" ended full.1 ERROR 'cannot write old.data: the volume is full'
 check "and the older file survives" is_unchanged old.data
 check "a missing results folder is made" has <(saved results/0001.log) '^ibsprobe: verdict ERROR'
-check "a volume that fills during a run costs a note" ended full.2 PASS 'log cut off: .* the volume is full'
-check "and leaves the log's start" has <(saved results/0002.log) '^command: record'
+check "a volume that fills during a run costs a note" ended full.3 PASS 'log cut off: .* the volume is full'
+check "and leaves the log's start" has <(saved results/0003.log) '^command: record'
 check "a capture that will not fit costs a warning, before sampling" \
-    has <(sed '/^event: /q' "$scratch/full.3") '^warning: cannot write .*the volume is full'
-check "and the run goes on" well_formed "$scratch/full.3" PASS
-check "and leaves no part of itself" exits 1 saved results/0003.data
+    has <(sed '/^event: /q' "$scratch/full.2") '^warning: cannot write .*the volume is full'
+check "and the run goes on" well_formed "$scratch/full.2" PASS
+check "and leaves no part of itself" exits 1 saved results/0002.data
 check "no temporary file is left on the full volume" has_no_temporary_file
 check "the full volume is sound" volume_is_sound
 
