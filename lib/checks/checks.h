@@ -11,8 +11,9 @@ struct suite_options {
     bool strict, no_skips, stop_on_fail;
 
     uint64_t seed;
-    struct cpu_set cpus;  /* without -C, every CPU that firmware has enabled */
-    const char *cpu_list; /* -C as it was given, or NULL */
+    struct cpu_set cpus;     /* without -C, every CPU that firmware has enabled */
+    const char *cpu_list;    /* -C as it was given, or NULL */
+    const char *msr_options; /* for a rerun; may be empty */
     bool one_at_a_time;
     bool brief; /* the default run, which leaves the figures out */
 };

@@ -121,8 +121,8 @@ static void print_rerun(const struct ktap *ktap, const char *prefix, const struc
     if (options->strict && tally->info->kind == KIND_TREND) {
         text_append(line, sizeof line, " --strict");
     }
-    text_append(line, sizeof line, "%s",
-                tally->worst.status == STATUS_FAIL && tally->worst.skipped ? " --no-skips" : "");
+    text_append(line, sizeof line, "%s%s",
+                tally->worst.status == STATUS_FAIL && tally->worst.skipped ? " --no-skips" : "", options->msr_options);
     out_wrapped(ktap->out, prefix, line);
 }
 

@@ -76,3 +76,10 @@ bool msr_accesses_write(const struct msr_accesses *accesses)
     }
     return write;
 }
+
+void msr_options_append(const struct msr_accesses *accesses, char *line, size_t size)
+{
+    for (const struct msr_access *access = accesses->items; access < accesses->items + accesses->count; access++) {
+        text_append(line, size, " --msr 0x%x=0x%lx", access->address, access->value);
+    }
+}

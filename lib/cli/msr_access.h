@@ -21,5 +21,8 @@ bool msr_access_parse(const char *word, struct msr_accesses *accesses, struct ou
 
 bool msr_accesses_write(const struct msr_accesses *accesses);
 
+/* Adds them to a command line as --msr options, each after a space. */
+void msr_options_append(const struct msr_accesses *accesses, char *line, size_t size);
+
 /* AMD's name for an IBS register; NULL for any other. */
 const char *msr_name(uint32_t address);

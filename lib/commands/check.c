@@ -6,6 +6,8 @@ void check_run(struct invocation *run)
 {
     const struct command *command = run->command;
     const struct check_options *check = &command->check;
+    char msr_options[CAUSE_SIZE] = "";
+    msr_options_append(&command->registers, msr_options, sizeof msr_options);
     struct suite_options options = {
         .only = check->only,
         .skip = check->skip,
@@ -18,6 +20,7 @@ void check_run(struct invocation *run)
         .seed = command->seed,
         .cpus = run->cpus,
         .cpu_list = command->cpus,
+        .msr_options = msr_options,
         .one_at_a_time = command->one_at_a_time,
         .brief = command->kind == COMMAND_DEFAULT,
     };

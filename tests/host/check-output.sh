@@ -43,6 +43,8 @@ check "every CPU is checked, and the odd one is named with its record" ends_in F
     '^# record: stream_movntq_8\+0x[0-9a-f]+ movntq$' '^# ibs_op_data2:.* StrmSt 0' '^# ctl2: OP_CTL2 0{16}$' \
     '^# suspect: the setup option Streaming Stores' '^# rerun: check --only strmst\.movntq --seed 7 -C 5$'
 check "its rerun line fails again" reruns "$bad_cpu" strmst.movntq
+check "a rerun line keeps --msr" ends_in FAIL fault=load_stuck_0 'check --only op.load --msr 0xc0011038=0x40' \
+    '^# rerun: check --only op\.load .* --msr 0xc0011038=0x40$'
 check "-C leaves that CPU out" ends_in PASS "$bad_cpu" 'check --only strmst.movntq -C 0-4,6-7'
 check "one at a time, each CPU is named, and what needs them at once skips" ends_in PASS smp=3 \
     'check --only op.load,cpus.private,cpus.together --one-at-a-time' '^# op\.load cpu 2$' '^ok 2 cpus\.private$' \

@@ -26,10 +26,7 @@ static void print_heading(const struct workers *workers, const char *what, const
     } else {
         text_format(line, sizeof line, "exercise --seed %lu --from %lu -n 1 -C %u", command->seed, number, first);
     }
-    for (size_t i = 0; i < command->registers.count; i++) {
-        const struct msr_access *access = &command->registers.items[i];
-        text_append(line, sizeof line, " --msr 0x%x=0x%lx", access->address, access->value);
-    }
+    msr_options_append(&command->registers, line, sizeof line);
     out_wrapped(workers->run->out, "rerun: ", line);
 }
 
