@@ -39,6 +39,18 @@ uint64_t sample_address(const struct ibs_cpu *cpu, enum ibs_unit unit, const str
 /* Whether erratum 1293 spoils this record's OP_DATA2, L2Miss and OpDcMissOpenMemReqs. */
 bool op_hit_by_1293(const struct ibs_cpu *cpu, const struct op_regs *op);
 
+/* The page that the data TLBs show, as PAGE_CODE_4K, 2M or 1G. Without dtlb_pgsize each TLB has bits of its own. */
+static inline uint64_t op_page_code(const struct ibs_cpu *cpu, uint64_t data3)
+{
+    if (!cpu_has(cpu, CAP_DTLB_PGSIZE) && (data3 & OP_DATA3_L1_TLB_MISS)) {
+        return data3 & OP_DATA3_L2_TLB_HIT_1G   ? PAGE_CODE_1G
+               : data3 & OP_DATA3_L2_TLB_HIT_2M ? PAGE_CODE_2M
+                                                : PAGE_CODE_4K;
+    }
+    uint64_t code = field_get(data3, OP_DATA3_PAGE_SIZE);
+    return code == PAGE_CODE_COALESCED ? PAGE_CODE_4K : code;
+}
+
 /* DataSrc, an enum data_source or a reserved value. */
 unsigned op_data_source(const struct ibs_cpu *cpu, uint64_t data2);
 

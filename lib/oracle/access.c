@@ -44,14 +44,9 @@ static void judge_linear(struct oracle *oracle, struct record *record)
 /* A TLB may hold a large page in smaller pieces, but never the other way round. */
 static void judge_page_size(struct oracle *oracle, struct record *record)
 {
-    uint64_t data3 = record->sample->op.data3;
-    uint64_t code = field_get(data3, OP_DATA3_PAGE_SIZE);
-    if (!cpu_has(&oracle->ibs, CAP_DTLB_PGSIZE) && (data3 & OP_DATA3_L1_TLB_MISS)) {
-        code = data3 & OP_DATA3_L2_TLB_HIT_1G ? PAGE_CODE_1G : data3 & OP_DATA3_L2_TLB_HIT_2M ? PAGE_CODE_2M : 0;
-    }
+    uint64_t code = op_page_code(&oracle->ibs, record->sample->op.data3);
     if (record->data->pages != PAGES_FIRMWARE && !cpu_has_erratum(&oracle->ibs, ERRATUM_718)) {
-        expect_that(oracle, record, FIELD_PAGE_SIZE,
-                    code == PAGE_CODE_COALESCED || code <= (uint64_t)record->data->pages - PAGES_4K,
+        expect_that(oracle, record, FIELD_PAGE_SIZE, code <= (uint64_t)record->data->pages - PAGES_4K,
                     "a page size no larger than the page table's", "DcPageSize", code);
     }
 }

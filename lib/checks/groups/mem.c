@@ -131,9 +131,7 @@ static bool has_page_size(const struct ibs_cpu *cpu, const struct sample *sample
 
 static uint64_t page_code(const struct ibs_cpu *cpu, const struct sample *sample)
 {
-    uint64_t code = field_get(sample->op.data3, OP_DATA3_PAGE_SIZE);
-    (void)cpu;
-    return code == PAGE_CODE_COALESCED ? PAGE_CODE_4K : code;
+    return op_page_code(cpu, sample->op.data3);
 }
 
 static void page_size_is_told(struct check *check)

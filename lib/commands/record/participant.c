@@ -77,11 +77,7 @@ static uint64_t timed_step(const struct cpu_ops *cpu, void *context, uint64_t op
 
 static bool shows_page_size(const struct ibs_cpu *cpu, uint64_t data3, enum page_size pages)
 {
-    uint64_t code = field_get(data3, OP_DATA3_PAGE_SIZE);
-    if (!cpu_has(cpu, CAP_DTLB_PGSIZE) && (data3 & OP_DATA3_L1_TLB_MISS)) {
-        code = data3 & OP_DATA3_L2_TLB_HIT_1G ? PAGE_CODE_1G : data3 & OP_DATA3_L2_TLB_HIT_2M ? PAGE_CODE_2M : code;
-    }
-    return op_tlb_bits_valid(cpu, data3) && (code == PAGE_CODE_COALESCED ? 0 : code) == (uint64_t)pages - PAGES_4K;
+    return op_tlb_bits_valid(cpu, data3) && op_page_code(cpu, data3) == (uint64_t)pages - PAGES_4K;
 }
 
 static bool observe(void *context, const struct record *record)
