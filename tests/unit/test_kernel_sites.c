@@ -64,7 +64,7 @@ static void check_access(const struct insn *site, const char *text)
                     !strstr(text, "movntdqa");
     assert_int_equal(is_movnt, (site->flags & INSN_STREAMING) != 0);
     if (operand_bytes(text) && !(site->flags & INSN_OTHER) && !text_starts_with(text, "nop")) {
-        assert_true(site->flags & (INSN_LOAD | INSN_STORE));
+        assert_true(site->flags & (INSN_LOAD | INSN_STORE | INSN_PREFETCH));
         assert_int_equal(site->width_bytes, operand_bytes(text));
     }
 }

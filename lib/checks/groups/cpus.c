@@ -193,10 +193,12 @@ static void all_sample_at_once(struct check *check)
     check_meet(check);
 }
 
+/* Only the program's ops are counted, so records of other code may make up for too few, and never are too many. */
 static void expect_own_rate(struct check *check, const struct seen *seen)
 {
     if (seen->ran) {
-        expect_ratio(check, seen->event.period, seen->ops / max_u64(seen->records, 1), ABOUT_ONE_A_PERIOD,
+        uint64_t records = min_u64(seen->records, max_u64(seen->in_program, seen->ops / seen->event.period));
+        expect_ratio(check, seen->event.period, seen->ops / max_u64(records, 1), ABOUT_ONE_A_PERIOD,
                      "samples, against ops / period");
     }
 }

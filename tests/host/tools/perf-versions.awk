@@ -6,12 +6,13 @@ function rename(older, newer, at) {
     if (at) { $0 = substr($0, 1, at) newer; mapped["data-source-names"]++ }
 }
 
-BEGIN { BRANCH_TARGET = 5; ZEN4 = 11 }
+BEGIN { BRANCH_TARGET = 5; FETCH_EXTENDED = 9; ZEN4 = 11 }
 
 !/^(ibs_[a-z0-9_]+|Ibs[A-Za-z]+|ic_ibs_ext_ctl):\t/ { next }
 
-# Every perf reads a branch target past the end of a payload that has none.
+# Every perf reads these two past the end of a payload that lacks them.
 /^IbsBrTarget:/ && !has_cap(BRANCH_TARGET) { mapped["absent-branch-target"]++; next }
+/^ic_ibs_ext_ctl:/ && !has_cap(FETCH_EXTENDED) { mapped["absent-extended-control"]++; next }
 
 !older { print; next }
 
