@@ -54,7 +54,7 @@ struct stage {
 };
 
 void participant_prepare(const struct cpu_ops *cpu, void *stage);
-void participant_sample(const struct cpu_ops *cpu, void *stage);
+void participant_sample(const struct cpu_ops *cpu, void *context);
 void participant_take_controls(const struct cpu_ops *cpu, void *stage);
 void participant_verify(const struct cpu_ops *cpu, void *stage);
 

@@ -39,6 +39,7 @@ static uint64_t latch_nmis(struct cpu *cpu)
     return distance;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): the handler's own code runs with NMIs blocked, so it is one level deep */
 static uint64_t deliver_nmis(struct cpu *cpu)
 {
     uint64_t distance = latch_nmis(cpu);
@@ -70,6 +71,7 @@ static uint64_t next_event(struct cpu *cpu)
     }
     return min_u64(nmi, distance == NEVER ? NEVER : min_u64(distance, history_distance(cpu)));
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static void pass(struct cpu *cpu, uint64_t instructions)
 {
@@ -156,7 +158,7 @@ static void step_probe(struct cpu *cpu)
         struct instruction instruction;
     } steps[PROBE_STEPS_MAX];
     static size_t count;
-    for (const uint8_t *at = count ? probe_code_end : probe_code; at < probe_code_end; count++) {
+    for (const uint8_t *at = count ? probe_code_end : probe_code; !count || at < probe_code_end; count++) {
         steps[count].rip = (uintptr_t)at;
         decode(at, LONGEST_INSTRUCTION, &steps[count].instruction);
         at += steps[count].instruction.length;
@@ -168,6 +170,7 @@ static void step_probe(struct cpu *cpu)
            decode_address(&step->instruction, step->rip, registers));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): see deliver_nmis */
 void model_run_probe(uint64_t instructions)
 {
     struct cpu *cpu = current;
