@@ -1,6 +1,9 @@
-/* `share`: one CPU keeps writing a few lines while others keep loading them. Neither waits for the other. */
+/* `share`: one CPU keeps writing some lines while others keep loading them. Neither waits for the other. */
 #include "lib/run/share.h"
 #include "lib/workload/type.h"
+
+/* With fewer lines, a reader goes over them many times between two writes, and nearly all its loads hit L1. */
+#define DEFAULT_BYTES (32 * KIB)
 
 static const struct workload_variant variant = {"share", SHARE_WRITER_PROGRAM, WORD_BYTES, VARIANT_USUAL};
 
@@ -26,11 +29,11 @@ void workload_join(struct workload_run *run, const struct workload_run *writer, 
 
 const struct workload_type share_workload = {
     .name = "share",
-    .summary = "loads of a few lines that the CPU of writer= keeps writing",
+    .summary = "loads of lines that the CPU of writer= keeps writing",
     .parameters = BIT(PARAMETER_SIZE) | BIT(PARAMETER_NODE) | BIT(PARAMETER_CODE) | BIT(PARAMETER_WRITER),
     .variants = &variant,
     .variant_count = 1,
-    .default_bytes = BUFFER_BYTES_MIN,
+    .default_bytes = DEFAULT_BYTES,
     .pass_iterations = UINT64_MAX,
     .advance = advance_share,
 };
