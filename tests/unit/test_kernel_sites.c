@@ -72,7 +72,7 @@ static void check_access(const struct insn *site, const char *text)
 /* The two tools spell conditions differently, and objdump drops the size from a string instruction's name. */
 static void check_mnemonic(const struct insn *site, const char *text)
 {
-    if (text[0] != 'j' && !strstr(text, "es:[rdi]")) {
+    if (text[0] != 'j' && !strstr(text, "stos ") && !strstr(text, "movs ")) {
         expect_contains(text, site->mnemonic);
     }
 }
