@@ -5,7 +5,7 @@
 source tests/linux/linux.sh
 
 folder=$scratch/zen6
-LEAST=8            # samples of a kind
+LEAST=20           # samples of a kind
 THRESHOLD=128      # of ldlat and fetchlat in events.txt
 BUFFER_BYTES=16384 # in stores.c
 
