@@ -56,6 +56,9 @@ void skip_if_hidden(struct check *check, const struct seen *seen, const struct b
 /* `value` is from `percent.least` to `percent.most` of `reference`. `what` names that ratio. */
 void expect_ratio(struct check *check, uint64_t value, uint64_t reference, struct values percent, const char *what);
 
+/* Enough to tell a spacing from twice that at the first look, though a third of the tags are lost. */
+#define SPACING_RECORDS 32U
+
 /* The work for each record that counts is in that ratio between `second` and `first`. */
 void expect_spacing(struct check *check, const struct seen *first, const struct seen *second, struct values percent,
                     const char *what);

@@ -6,6 +6,9 @@
 /* So long that the ops lost between a tag and its NMI, and those of the handler, are about one in a hundred. */
 #define PERIOD 65536U
 
+/* A ratio of two spacings hardly feels those lost ops, so its many records can come sooner. */
+#define DOUBLED_PERIOD 16384U
+
 /* Without the extension this would be a fifth as long. */
 #define LONG_PERIOD 0x140000U
 
@@ -52,8 +55,8 @@ static void extension_counts(struct check *check)
 static void doubling_halves(struct check *check)
 {
     for (int cycles = 0; cycles < 2; cycles++) {
-        struct seen once = count_at(check, "check_adds", PERIOD, cycles, 8);
-        struct seen twice = count_at(check, "check_adds", 2 * PERIOD, cycles, 8);
+        struct seen once = count_at(check, "check_adds", DOUBLED_PERIOD, cycles, SPACING_RECORDS);
+        struct seen twice = count_at(check, "check_adds", 2 * DOUBLED_PERIOD, cycles, SPACING_RECORDS);
         expect_spacing(check, &once, &twice, ABOUT_DOUBLE, "work per sample at twice the period, against before");
     }
 }

@@ -99,7 +99,8 @@ static void physical_address_is_right(struct check *check)
 
 static void doubling_halves(struct check *check)
 {
-    struct sampling sampling = {"check_fetches", "work", .event.period = PERIOD, .records = 12, .counted = COUNT_ALL};
+    struct sampling sampling = {"check_fetches", "work", .event.period = PERIOD, .records = SPACING_RECORDS,
+                                .counted = COUNT_ALL};
     struct seen once = fetches(check, sampling);
     sampling.event.period *= 2;
     struct seen twice = fetches(check, sampling);

@@ -11,6 +11,7 @@
 #define DRAIN_US 50U
 
 #define CONTROL_RECORDS 24U
+#define HALVES_PERIOD   2048U
 
 /* The filtered work is so many times the control's. A quarter of what should pass must, once this many should. */
 #define WORK_FACTOR     2U
@@ -134,11 +135,11 @@ static void fetch_latency_filter_works(struct check *check)
     filter_latencies(check, (struct sampling){"check_cold_code", .event.unit = UNIT_FETCH}, "check_fetches", &latency);
 }
 
-/* Calls are short, so that the halves take turns many times. */
+/* No call is longer than a period, so that each record draws its half afresh. */
 static void filter_halves(struct check *check, enum ibs_unit unit)
 {
-    struct sampling both = {"check_fetches", "high", .event = {unit, .exclude_user = true}, .code_half = HALF_BOTH,
-                            .call_ops = 2048};
+    struct sampling both = {"check_fetches", "high", .event = {unit, .period = HALVES_PERIOD, .exclude_user = true},
+                            .code_half = HALF_BOTH, .call_ops = HALVES_PERIOD};
     struct seen control = control_of(check, both);
     expect_passes(check, &control, both);
 
