@@ -9,7 +9,7 @@
 /* More than any other source sends in some microseconds. */
 #define STRAY_NMIS_MAX 7U
 
-/* Where a fetch brings 32 instructions, only so small a part of the periods that were asked for has ended. */
+/* Other NMIs grow with the work too, but not to this share of its periods. */
 #define DISCARDS_ONE_IN 8U
 
 static bool is_valid(const struct check *check, const struct bits *bits, const struct sample *sample)

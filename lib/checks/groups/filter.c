@@ -18,8 +18,7 @@
 #define PASSING_ONE_IN  4U
 #define PASSING_DUE_MIN 12U
 
-/* A filter that leaks once in 100 escapes so many periods in 1 run of 90. No handler runs, so they can be short. */
-#define DROPPED_PERIODS      450U
+/* No handler runs, so the periods that a filter drops can be short. */
 #define DROPPED_OP_PERIOD    512U
 #define DROPPED_FETCH_PERIOD 256U
 
@@ -56,10 +55,16 @@ static void expect_passes(struct check *check, const struct seen *control, struc
 static void expect_drops(struct check *check, struct sampling sampling)
 {
     sampling.event.period = sampling.event.unit == UNIT_OP ? DROPPED_OP_PERIOD : DROPPED_FETCH_PERIOD;
-    sampling.periods = DROPPED_PERIODS;
+    uint64_t period_ops = sampling.event.period;
+    if (sampling.event.unit == UNIT_FETCH) {
+        /* How many instructions a fetch brings differs from core to core. */
+        struct seen control = control_of(check, sampling);
+        period_ops = max_u64(period_ops, ops_per_record(&control));
+    }
+    sampling.ops = period_ops * LEAK_PERIODS * check->scale;
     struct seen seen = sample(check, sampling);
     expect_no_leak(check);
-    expect_quiet_discards(check, &seen, DROPPED_PERIODS);
+    expect_quiet_discards(check, &seen, LEAK_PERIODS);
 
     sample(check, (struct sampling){sampling.program, .event.unit = sampling.event.unit, .records = 6,
                                     .counted = COUNT_PROGRAM, .code_half = sampling.code_half});

@@ -7,9 +7,6 @@
 /* No handler runs after a discard, so a short period does for work that the filter drops whole. */
 #define DROPPED_PERIOD 512U
 
-/* A filter that leaks once in 100 escapes so many periods in 1 run of 400. */
-#define LEAK_PERIODS 600U
-
 #define YIELD_PERIODS 64U
 
 #define STRING_STRIDE (16 * KIB)
