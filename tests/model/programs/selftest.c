@@ -84,11 +84,14 @@ static void EFIAPI sample_on_ap(void *ret_pat)
     restore_pat(ret_pat);
 }
 
+/* Interrupts are off: firmware's handler writes control registers, which the model takes for a flush of the TLB. */
 static void sample_streaming_store(void)
 {
+    EFI_TPL level = boot->RaiseTPL(TPL_HIGH_LEVEL);
     ibs_write(OP_CTL2, OP_CTL2_STREAMING_ONLY);
     ibs_write(OP_CTL, OP_RUNNING);
     run_periods(PERIODS / 10);
+    boot->RestoreTPL(level);
     say("selftest: op val=%lu rip=+%lu address=+%lu data2=%lx data3=%lx", field_get(ibs_read(OP_CTL), OP_VALID),
         ibs_read(OP_DATA) & DATA_RIP_INVALID ? UINT64_MAX : ibs_read(OP_RIP) - (uint64_t)selftest_stream,
         ibs_read(DC_LINEAR) - (uint64_t)buffer, ibs_read(OP_DATA2), ibs_read(OP_DATA3));
