@@ -17,11 +17,11 @@
 /* A tag that falls on a mispredicted path is thrown away, and its period with it. */
 #define PRESET_ATTEMPTS 6U
 
-#define PAIRS        100U
+#define PAIRS        200U
 #define SHORT_PERIOD 512U
 #define BETWEEN_OPS  8192U
 #define LATE_ONE_IN  8U
-#define EARLY_ONE_IN 64U
+#define EARLY_ONE_IN 256U
 
 #define ABOUT_EQUAL  BETWEEN(50, 200)
 #define ABOUT_DOUBLE BETWEEN(135, 300)
@@ -173,7 +173,7 @@ static const struct check_info checks[] = {
      CAP_OP_SAM | CAP_RDWR_OP_CNT | CAP_OP_CNT, .run = preset_counts},
     {"count.max", "Periods from 0x100000 up to the longest, 0x7FFFFF0, run out", KIND_RULE, FROM_REGISTERS,
      CAP_OP_SAM | CAP_RDWR_OP_CNT | CAP_OP_CNT | CAP_OP_CNT_EXT, .run = long_periods_end},
-    {"count.change", "Each of 200 starts has the period that it was given", KIND_RULE, FROM_REGISTERS,
+    {"count.change", "Each of 400 starts has the period that it was given", KIND_RULE, FROM_REGISTERS,
      CAP_OP_SAM | CAP_OP_CNT, .run = period_changes},
 };
 
