@@ -118,6 +118,23 @@ TEST(a_small_loop_without_a_call_is_not_fetched)
     assert_int_equal(rig.record_count, N);
 }
 
+TEST(fetches_are_counted_after_a_long_string_instruction)
+{
+    enum {
+        FETCHES = 4096,
+        INSTRUCTIONS = 400000 /* about 25 periods */
+    };
+    rig_reset("core=plain block=64");
+    RIG_LOAD({CODE("\xf3\xaa")});
+    rig.record_count = 0;
+    rig_write(0, FETCH_CTL, FETCH_EVENT(FETCHES));
+    rig_run(UNIT_FETCH, FETCH_EVENT(FETCHES), N, FETCHES);
+    rig.code_base += PAGE_BYTES;
+    RIG_LOAD({NOT}, {NOT}, {NOT}, {CALL});
+    rig_run(UNIT_FETCH, FETCH_EVENT(FETCHES), N, INSTRUCTIONS);
+    assert_in_range(rig.record_count, 20, 30);
+}
+
 TEST(an_op_cache_hit_may_lack_a_latency_or_a_translation)
 {
     RIG_LOAD({NOT}, {JMP});
@@ -257,6 +274,7 @@ int main(void)
         cmocka_unit_test(nmis_skid_and_erratum_1285_loses_some),
         cmocka_unit_test(fetches_go_by_block_and_some_are_dropped),
         cmocka_unit_test(a_small_loop_without_a_call_is_not_fetched),
+        cmocka_unit_test(fetches_are_counted_after_a_long_string_instruction),
         cmocka_unit_test(an_op_cache_hit_may_lack_a_latency_or_a_translation),
         cmocka_unit_test(coalesced_pages_have_the_code_3_but_on_milan),
         cmocka_unit_test(an_smi_shows_as_microcode_or_as_code_in_smram),

@@ -33,12 +33,14 @@ static struct pace pace_of(const struct tally *tally)
 {
     uint64_t scaled_mispredicts = tally->mispredicts * COUNT_SCALE, wrong_ops = config.design.wrong_path_ops;
     uint64_t wrong = wrong_ops * scaled_mispredicts / tally->steps + wrong_ops * COUNT_SCALE / STRAY_MISPREDICT_GAP;
+    /* A REP fetches nothing. At that rate no tag would come, and only a tag shows that other code is running. */
+    bool counts_blocks = config.design.block_bytes && tally->fetches;
     return (struct pace){
         .ops = scaled_mean(tally->ops * COUNT_SCALE, tally->steps),
         .wrong_path_ops = (uint16_t)wrong,
         .cycles = scaled_mean(tally->cycles, tally->steps),
-        .fetches = config.design.block_bytes ? scaled_mean(tally->fetches * COUNT_SCALE, tally->steps)
-                                             : COUNT_SCALE / INSTRUCTIONS_PER_FETCH,
+        .fetches = counts_blocks ? scaled_mean(tally->fetches * COUNT_SCALE, tally->steps)
+                                 : COUNT_SCALE / INSTRUCTIONS_PER_FETCH,
         .most_ops = (uint8_t)tally->most_ops,
     };
 }
