@@ -69,6 +69,7 @@ static void work_together(unsigned cpu)
 {
     EFI_TPL level = cpu == 0 ? boot->RaiseTPL(TPL_HIGH_LEVEL) : 0;
     meet();
+    meet(); /* the others hear late of a CPU that arrives in a long turn; after one wait, all turns are short */
     results[cpu].start_us = now_us();
     sample_by_nmi(PERIODS);
     results[cpu].end_us = now_us();
