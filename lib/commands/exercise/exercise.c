@@ -6,7 +6,7 @@
 #include "lib/run/soak.h"
 
 /* For each CPU. They take about 20 s in QEMU. */
-#define PROGRAMS_DEFAULT 56U
+#define PROGRAMS_DEFAULT 40U
 
 #define LINE_SIZE     500
 #define CPU_TEXT_SIZE 200
