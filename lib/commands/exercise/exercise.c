@@ -5,8 +5,8 @@
 #include "lib/commands/exercise/table.h"
 #include "lib/run/soak.h"
 
-/* For each CPU. They take about 20 s in QEMU. */
-#define PROGRAMS_DEFAULT 40U
+/* For each CPU: 20 to 30 s in QEMU. Fewer would often put no streaming store under its filter. */
+#define PROGRAMS_DEFAULT 56U
 
 #define LINE_SIZE     500
 #define CPU_TEXT_SIZE 200
