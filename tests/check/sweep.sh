@@ -14,7 +14,7 @@ sweep_runs() {
     for seed in ${SEEDS-$(seq 20)}; do
         for profile in ${PROFILES-$(healthy_profiles)}; do
             # Most older parts cannot mark an SMI's microcode, which is a known false alarm (docs/oracle.md).
-            [[ $profile == fam* ]] && smis=' smi=0' || smis=
+            [[ $profile == fam* && $profile != fam15h-excavator ]] && smis=' smi=0' || smis=
             echo "$seed $BOARD cpu=$profile core=$seed$smis"
         done
     done
