@@ -29,7 +29,7 @@ struct nmi_state {
     uint64_t empty;
     uint64_t late;
     uint64_t drops_left; /* of records that an erratum spoils; bounded, or they could starve the workload */
-    bool owed;           /* the last NMI took several records, so the next may find none */
+    bool owed;           /* a record was taken ahead of its own NMI, which may then find none */
     bool storm;          /* there were so many that the handler masked the entries */
 };
 

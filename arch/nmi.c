@@ -169,8 +169,9 @@ void nmi_handle(void)
     enum nmi_mode mode = nmi->mode;
     nmi->nmis++;
     unsigned took = mode == NMI_TAKE || mode == NMI_TAKE_OP ? take_until_none_is_valid() : 0;
+    /* An NMI that was owed may find a new record. Then that record's own NMI is the one that will find none. */
     bool was_owed = nmi->owed;
-    nmi->owed = took > 1;
+    nmi->owed = took > 1 || (took && was_owed);
     if (took || was_owed) {
         nmi->idle_run = 0;
         return;

@@ -74,4 +74,7 @@ done
 for seed in $(seq "$SEED" $((SEED + 5))); do
     check "the fetch filter is not blamed for a loop buffer, seed $seed" replays loop-buffer PASS '^$' loop_buffer=144 "seed=$seed"
 done
+
+# Fetch records come so fast here that an NMI often takes the record of the NMI that follows it.
+check "records taken ahead of their NMIs make no NMI spurious" replays three-units PASS '^$' core=1000014
 finish
