@@ -24,23 +24,24 @@ bool drops_need_cycles(const struct ibs_event *event)
 }
 
 /*
- * Each NMI takes a loop out of the loop buffer, so that it is fetched again. Another unit's filter takes NMIs away, and
- * then the same work no longer brings the same fetches.
+ * Another unit's filter changes how many NMIs come, and when. Then the two runs cannot be compared: each NMI has a loop
+ * fetched again that lay in the loop buffer, and its handler draws tags that fill this unit's buffer.
  */
-static bool fetches_change(const struct job *job, enum ibs_unit unit, bool forces_misses)
+static bool another_is_filtered(const struct job *job, enum ibs_unit unit)
 {
-    bool change = !forces_misses && (job->events[unit].l3missonly || job->events[unit].fetchlat);
+    bool filtered = false;
     FOR_EACH_UNIT (other) {
-        change |= other != unit && event_filters(&job->events[other]);
+        filtered |= other != unit && event_filters(&job->events[other]);
     }
-    return change;
+    return filtered;
 }
 
 static bool is_testable(const struct job *job, enum ibs_unit unit, bool forces_misses)
 {
     const struct ibs_event *event = &job->events[unit];
-    return event_filters(event) && !drops_need_cycles(event) &&
-           (units[unit].samples_ops || !fetches_change(job, unit, forces_misses));
+    bool by_a_fetch_miss = !units[unit].samples_ops && (event->l3missonly || event->fetchlat);
+    return event_filters(event) && (forces_misses || !by_a_fetch_miss) && !drops_need_cycles(event) &&
+           !another_is_filtered(job, unit);
 }
 
 /* Whether only the op unit can tell which loads this event's filter must pass. */
