@@ -4,13 +4,13 @@
 
 #define SCORE_CLEARED (-24)
 #define SCORE_DOUBTED 4
-#define SCORE_FAILS   72 /* by chance less than once in 10^14 */
+#define SCORE_FAILS   72 /* by chance less than once in 10^14, if records are independent */
 #define ROUNDS_MAX    128U
 
 /*
- * The first round only raises a doubt. But a whole round may go one way by chance: another unit's NMIs may keep
- * aborting this one's tags, a loop may be fetched only while NMIs keep it out of the loop buffer, and the same work
- * may take far more cycles while other CPUs keep memory busy. There a failure takes more rounds.
+ * A round's gain is limited, so that a failure takes at least this many rounds that each fall short. Where the work is
+ * uneven it takes more, since a whole round may go one way by chance. This unit's tags may keep falling in another
+ * unit's handler, and the same work may take far more cycles while other CPUs keep memory busy.
  */
 #define ROUNDS_TO_FAIL        2U
 #define ROUNDS_TO_FAIL_UNEVEN 12U
@@ -36,12 +36,24 @@ static bool another_is_filtered(const struct job *job, enum ibs_unit unit)
     return filtered;
 }
 
-static bool is_testable(const struct job *job, enum ibs_unit unit, bool forces_misses)
+/* How often a loop in the loop buffer is fetched depends on the NMIs. A loop with a call never gets in there. */
+static bool is_always_fetched(const struct program *program)
+{
+    bool calls = false;
+    for (const struct insn *insn = program->insns; insn < program->insns + program->insn_count; insn++) {
+        calls |= insn_kind(insn->flags) == KIND_CALL && !(insn->flags & INSN_UNREACHED);
+    }
+    return calls;
+}
+
+static bool is_testable(const struct job *job, enum ibs_unit unit, bool forces_fetches)
 {
     const struct ibs_event *event = &job->events[unit];
-    bool by_a_fetch_miss = !units[unit].samples_ops && (event->l3missonly || event->fetchlat);
-    return event_filters(event) && (forces_misses || !by_a_fetch_miss) && !drops_need_cycles(event) &&
-           !another_is_filtered(job, unit);
+    if (!event_filters(event) || drops_need_cycles(event) || another_is_filtered(job, unit)) {
+        return false;
+    }
+    return units[unit].samples_ops || forces_fetches ||
+           (!event->l3missonly && !event->fetchlat && is_always_fetched(job->program));
 }
 
 /* Whether only the op unit can tell which loads this event's filter must pass. */
@@ -50,13 +62,13 @@ static bool needs_timing(const struct ibs_event *event)
     return event->ldlat && !units[event->unit].latency;
 }
 
-void drops_begin(struct drop_test *test, const struct request *request, bool forces_misses)
+void drops_begin(struct drop_test *test, const struct request *request, bool forces_fetches)
 {
     *test = (struct drop_test){*request, .unfiltered = *request->job};
     FOR_EACH_UNIT (unit) {
         const struct ibs_event *event = &request->job->events[unit];
         test->unfiltered.events[unit] = event_without_filters(*event);
-        if (is_testable(request->job, unit, forces_misses)) {
+        if (is_testable(request->job, unit, forces_fetches)) {
             /* An NMI changes how long the next miss takes, so a latency must be well above the threshold. */
             test->strict[unit] = *event;
             test->strict[unit].ldlat *= 2;
@@ -123,12 +135,20 @@ static bool time_loads(struct drop_test *test, struct sampler *sampler, enum ibs
     return sampler_run(sampler, &request, &counts);
 }
 
-/* A filter that goes by the instruction alone fails once half are gone. Where timing plays a part, two thirds must be.
- */
-static int64_t score_of(struct drop_score score, const struct ibs_event *event)
+/* Adds the round that has just ended to a score of this unit, and returns its points. */
+static int64_t score_round(const struct drop_test *test, enum ibs_unit unit, struct drop_score *score)
 {
+    /* A filter that goes by the instruction alone fails once half are gone. Where timing plays a part, two thirds. */
+    const struct ibs_event *event = &test->strict[unit];
     bool exact = event->cnt_ctl && !event->l3missonly && !event->ldlat;
-    return score.due - (exact ? 2 : 3) * (int64_t)score.passed;
+    int64_t shortfall = score->due - (exact ? 2 : 3) * (int64_t)score->passed;
+
+    bool even = test->has_one_unit && event->cnt_ctl;
+    int64_t gain_max = SCORE_FAILS / (even ? ROUNDS_TO_FAIL : ROUNDS_TO_FAIL_UNEVEN);
+    int64_t gain = shortfall - score->shortfall;
+    score->shortfall = shortfall;
+    score->points += gain < gain_max ? gain : gain_max;
+    return score->points;
 }
 
 static void fail(struct drop_test *test, struct sampler *sampler, const char *id, enum ibs_unit unit,
@@ -157,17 +177,17 @@ static void weigh(struct drop_test *test, struct sampler *sampler, const char *i
     enum ibs_unit worst_unit = UNIT_OP;
     const struct insn *worst_insn = NULL;
     FOR_EACH_UNIT (unit) {
-        int64_t score = score_of(test->units[unit], &test->strict[unit]);
+        int64_t score = score_round(test, unit, &test->units[unit]);
         worst_unit = score > highest ? unit : worst_unit;
         highest = score > highest ? score : highest;
     }
     for (unsigned i = 0; i < min_u64(program->insn_count, SCORED_INSNS_MAX); i++) {
-        int64_t score = score_of(test->insns[i], &test->strict[UNIT_OP]);
+        int64_t score = score_round(test, UNIT_OP, &test->insns[i]);
         worst_insn = score > highest ? &program->insns[i] : worst_insn;
         highest = score > highest ? score : highest;
     }
-    bool even = test->has_one_unit && test->strict[worst_unit].cnt_ctl;
-    if (++test->rounds >= (even ? ROUNDS_TO_FAIL : ROUNDS_TO_FAIL_UNEVEN) && highest >= SCORE_FAILS) {
+    test->rounds++;
+    if (highest >= SCORE_FAILS) {
         fail(test, sampler, id, worst_insn ? UNIT_OP : worst_unit, worst_insn);
     }
     test->in_doubt = !test->failed && highest >= SCORE_DOUBTED && test->rounds < ROUNDS_MAX;
@@ -211,9 +231,8 @@ bool drops_settle(struct drop_test *test, struct sampler *sampler, const char *i
         passed = true;
         FOR_EACH_BIT (unit, events_units(test->strict)) {
             struct drop_score score = test->units[unit];
-            open |= score_of(score, &test->strict[unit]) > SCORE_CLEARED &&
-                    test->rounds < (score.due ? ROUNDS_MAX : IDLE_ROUNDS_MAX);
-            passed &= score.passed && score_of(score, &test->strict[unit]) < SCORE_DOUBTED;
+            open |= score.points > SCORE_CLEARED && test->rounds < (score.due ? ROUNDS_MAX : IDLE_ROUNDS_MAX);
+            passed &= score.passed && score.points < SCORE_DOUBTED;
         }
         open &= sampler->cpu->ticks() < deadline_ticks;
     }

@@ -13,6 +13,8 @@
 
 struct drop_score {
     uint32_t due, passed;
+    int64_t shortfall; /* the score if no round's gain were limited */
+    int64_t points;
 };
 
 /* Too large for a stack. */
@@ -39,10 +41,10 @@ struct drop_test {
 bool drops_need_cycles(const struct ibs_event *event);
 
 /*
- * `request` wants so many records without the filters in each round. An NMI changes what misses next, so no miss of a
- * fetch is due, unless the program `forces_misses`.
+ * `request` wants so many records without the filters in each round. An NMI changes what is fetched next, and what
+ * misses. So few fetches are due, unless the work `forces_fetches` that the filter must pass.
  */
-void drops_begin(struct drop_test *test, const struct request *request, bool forces_misses);
+void drops_begin(struct drop_test *test, const struct request *request, bool forces_fetches);
 
 /* False if the units would not start or stop. A failure gets `id`, or with NULL that of what is running. */
 bool drops_round(struct drop_test *test, struct sampler *sampler, const char *id);

@@ -11,10 +11,8 @@ static bool may_alarm(const struct suite_state *suite, const struct cpu_set *cpu
 {
     bool may = false;
     FOR_EACH_CPU (cpu, cpus) {
-        const struct findings *standing = &suite->checks[cpu]->standing;
-        for (unsigned i = 0; i < standing->count; i++) {
-            may |= standing->items[i].status > STATUS_PASS;
-        }
+        const struct finding *worst = findings_worst(&suite->checks[cpu]->standing);
+        may |= worst && worst->status > STATUS_PASS;
     }
     return may;
 }
