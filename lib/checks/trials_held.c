@@ -8,7 +8,6 @@
 #define TRIALS_PER_RECORD 8U
 
 #define SHORT_PERIOD 512U
-#define LONG_PERIOD  0xFFFF0U /* every unit can count so far */
 #define POLL_OPS     1024U
 #define POLLS_MAX    256U
 
@@ -86,10 +85,16 @@ static bool was_harmed(struct check *check, enum ibs_unit unit, const struct sna
            (note_change(harms, HARM_VAL, layout->valid, ctl) || record_changed(check, unit, before, after, harms));
 }
 
+/* The longer it is, the longer a sleep can be judged. */
+static uint32_t long_period(const struct check *check, enum ibs_unit unit)
+{
+    return unit == UNIT_OP && check_has(check, CAP_OP_CNT_EXT) ? OP_PERIOD_MAX_EXT : OP_PERIOD_MAX;
+}
+
 /*
  * Only for a sleep: the wait for a change of P-state may outlast any period. If the period may have ended, a filter has
  * discarded the tag and the count has rightly begun again. A unit may count on in a halt, where APERF does not, so this
- * goes by the time.
+ * goes by the time. An SMI may fill that time with ops, several to a cycle.
  */
 static bool lost_count(struct check *check, enum ibs_unit unit, const struct snapshot *before,
                        const struct snapshot *after, struct harms *harms)
@@ -101,7 +106,9 @@ static bool lost_count(struct check *check, enum ibs_unit unit, const struct sna
     uint64_t counted = field_get(before->record[0], layout->count) * layout->count_step;
     uint64_t cycles = (after->ticks - before->ticks) * (check->sampler->core_hz / KIB) /
                       max_u64(check->suite->run->machine->ticks_per_second / KIB, 1);
-    if (counted + max_u64(cycles + cycles / 4, LONG_PERIOD / 4) >= LONG_PERIOD) {
+    uint64_t most = layout->samples_ops ? cycles * OPS_PER_CYCLE_MAX : cycles + cycles / 4;
+    uint64_t period = long_period(check, unit);
+    if (counted + max_u64(most, period / 4) >= period) {
         return false;
     }
     struct harm_example ctl = change_of_ctl(unit, before, after);
@@ -160,9 +167,9 @@ static void start_half_way(struct check *check, enum ibs_unit unit)
     const struct unit *layout = &units[unit];
     check->current.unit = unit;
     disable_unit(check);
-    write_with_filters(check, unit, LONG_PERIOD,
-                       unit_has_count(check, unit) ? field_make(LONG_PERIOD / 2 / layout->count_step, layout->count)
-                                                   : 0);
+    uint32_t period = long_period(check, unit);
+    write_with_filters(check, unit, period,
+                       unit_has_count(check, unit) ? field_make(period / 2 / layout->count_step, layout->count) : 0);
 }
 
 /* The snapshots are brought up to date, for the next trial. */

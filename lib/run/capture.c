@@ -8,8 +8,7 @@
 /* A polled unit idles from its sample until the step ends. */
 #define POLLED_STEP_OPS 2048U
 
-/* The most instructions that can pass while a counter advances by one. */
-#define OPS_PER_CYCLE_MAX 10U
+/* The most instructions that one fetch can bring. */
 #define OPS_PER_FETCH_MAX 32U
 
 /* A loop buffer runs a short loop with few fetches. That must not look like a dead unit. */

@@ -3,6 +3,9 @@
 
 #include "lib/machine.h"
 
+/* No core is this wide. */
+#define OPS_PER_CYCLE_MAX 10U
+
 struct work {
     /* Does a short piece, of about `ops` instructions, and returns how many it ran; 0 if it cannot go on. */
     uint64_t (*step)(const struct cpu_ops *cpu, void *context, uint64_t ops);
