@@ -10,6 +10,9 @@
 /* On a part whose changes take a millisecond, each brings hundreds of records, so fewer trials must do. */
 #define WAITING_US_MAX 16000U
 
+/* Sleeps may take far longer than was asked for. All the trials of a check must still end before it counts as hung. */
+#define SLEEPING_US_MAX 1000000U
+
 #define SPOILED_IN_SLEEP (ERRATUM_541 | ERRATUM_1197)
 
 static const struct harm_info {
@@ -92,16 +95,19 @@ static uint64_t wait_as_if_for_a_change(struct check *check, const struct distur
 
 bool disturbance_has_time(const struct check *check, const struct disturbance *disturbance)
 {
-    return disturbance->waited_ticks < ticks_of(check, WAITING_US_MAX) * check->scale;
+    return disturbance->waited_ticks <
+           ticks_of(check, disturbance->changes_pstate ? (uint64_t)WAITING_US_MAX * check->scale : SLEEPING_US_MAX);
 }
 
 uint64_t disturb(struct check *check, struct disturbance *disturbance, uint32_t msr, uint64_t value)
 {
     const struct cpu_ops *cpu = check->sampler->cpu;
     if (!disturbance->left_out && !disturbance->changes_pstate) {
+        uint64_t began = cpu->ticks();
         disturbance->sleep.msr = msr;
         disturbance->sleep.value = value;
         cpu->sleep(&disturbance->sleep);
+        disturbance->waited_ticks += cpu->ticks() - began;
         return 0;
     }
     if (msr) {

@@ -47,7 +47,7 @@ void disturbance_try(struct check *check, struct disturbance *disturbance);
 /* Writes the MSR, unless it is 0, and disturbs at once. Returns how many of the prepared program's instructions ran. */
 uint64_t disturb(struct check *check, struct disturbance *disturbance, uint32_t msr, uint64_t value);
 
-/* False once slow changes of P-state have used up the time of the trials at hand. */
+/* False once long sleeps or slow changes of P-state have used up the time of the trials at hand. */
 bool disturbance_has_time(const struct check *check, const struct disturbance *disturbance);
 
 /* Asks for the P-state, and runs the prepared program until it has come or is overdue. Returns the instructions. */

@@ -62,36 +62,53 @@ static bool observe(void *context, const struct record *record)
     return true;
 }
 
-static bool is_close(uint64_t reported, uint64_t error, uint64_t timed, struct closeness closeness)
-{
-    return reported + error + closeness.slack >= timed * closeness.percent.least / PERCENT &&
-           reported <= timed * closeness.percent.most / PERCENT + error + closeness.slack;
-}
-
-static void expect_close(struct check *check, struct sampling sampling, struct mean mean, uint64_t timed,
-                         const struct relation *relation)
+static struct mean sample_mean(struct check *check, struct sampling sampling, struct mean mean)
 {
     mean.cpu = &check->sampler->ibs;
     sampling.event.period = sampling.event.unit == UNIT_OP ? MISS_PERIOD : 0;
     sampling.records = RECORDS_LEAST;
     sampling.milliseconds = MILLISECONDS;
     sampling.observer = (struct observer){observe, &mean};
+    return sample(check, sampling).ran ? mean : (struct mean){0};
+}
+
+static bool is_close(uint64_t reported, uint64_t error, struct values timed, struct closeness closeness)
+{
+    return reported + error + closeness.slack >= timed.least * closeness.percent.least / PERCENT &&
+           reported <= timed.most * closeness.percent.most / PERCENT + error + closeness.slack;
+}
+
+static void judge_mean(struct check *check, const struct sampling *sampling, struct mean mean, struct values timed,
+                       const struct relation *relation)
+{
     /* Where the flag never comes, the check of that flag says so. */
-    if (!sample(check, sampling).ran || !mean.count) {
+    if (!mean.count) {
         return;
     }
     uint64_t reported = mean.sum / mean.count;
     uint64_t error = 2 * odds_root((mean.squares / mean.count - reported * reported) / mean.count);
+    uint64_t middle = (timed.least + timed.most) / 2;
 
-    check_cycles(check, reported, mean.field, "%s_reported", sampling.label);
-    check_figure(check, timed, "%s_timed", sampling.label);
+    /* Lines that all CPUs share may be nearer to one than to another, so their latency is not compared. */
+    if (sampling->memory) {
+        check_figure(check, reported, "%s_reported", sampling->label);
+    } else {
+        check_cycles(check, reported, mean.field, "%s_reported", sampling->label);
+    }
+    check_figure(check, middle, "%s_timed", sampling->label);
     if (!is_close(reported, error, timed, relation->likely)) {
         char expected[SENTENCE_SIZE];
         text_format(expected, sizeof expected, "a mean %s near the %lu cycles that the clock gives (%s, %s)",
-                    fields[mean.field].name, timed, sampling.label, check->current.job.program->name);
+                    fields[mean.field].name, middle, sampling->label, check->current.job.program->name);
         check_report(check, BASIS_CHANCE, !is_close(reported, error, timed, relation->possible), mean.field, expected,
                      "%lu, over %lu records", reported, mean.count);
     }
+}
+
+static void expect_close(struct check *check, struct sampling sampling, struct mean mean, uint64_t timed,
+                         const struct relation *relation)
+{
+    judge_mean(check, &sampling, sample_mean(check, sampling, mean), (struct values){timed, timed}, relation);
 }
 
 /* The prepared program's cycles for each of its `accesses` in an iteration. */
@@ -185,9 +202,14 @@ static void miss_latency_is_true(struct check *check)
     uint64_t hit = 0;
 
     for (size_t i = 0; dram && i < COUNT_OF(chases); i++) {
-        uint64_t cycles = time_chase(check, chases[i]);
-        hit = i ? hit : cycles;
-        expect_close(check, chases[i], latency, cycles - min_u64(cycles, hit), &of_a_miss);
+        uint64_t before = time_chase(check, chases[i]);
+        struct mean mean = sample_mean(check, chases[i], latency);
+
+        /* Other CPUs may move the shared lines meanwhile, so those are timed again. */
+        uint64_t after = chases[i].memory ? time_chase(check, chases[i]) : before;
+        hit = i ? hit : before;
+        struct values timed = {max_u64(min_u64(before, after), hit) - hit, max_u64(max_u64(before, after), hit) - hit};
+        judge_mean(check, &chases[i], mean, timed, &of_a_miss);
     }
     if (dram) {
         expect_close(check, (struct sampling){KERNEL_check_chained_misses, .label = "DRAM"}, latency, dram, &of_a_miss);
