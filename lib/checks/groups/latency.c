@@ -108,7 +108,7 @@ static void judge_mean(struct check *check, const struct sampling *sampling, str
 static void expect_close(struct check *check, struct sampling sampling, struct mean mean, uint64_t timed,
                          const struct relation *relation)
 {
-    judge_mean(check, &sampling, sample_mean(check, sampling, mean), (struct values){timed, timed}, relation);
+    judge_mean(check, &sampling, sample_mean(check, sampling, mean), IS(timed), relation);
 }
 
 /* The prepared program's cycles for each of its `accesses` in an iteration. */
@@ -208,8 +208,9 @@ static void miss_latency_is_true(struct check *check)
         /* Other CPUs may move the shared lines meanwhile, so those are timed again. */
         uint64_t after = chases[i].memory ? time_chase(check, chases[i]) : before;
         hit = i ? hit : before;
-        struct values timed = {max_u64(min_u64(before, after), hit) - hit, max_u64(max_u64(before, after), hit) - hit};
-        judge_mean(check, &chases[i], mean, timed, &of_a_miss);
+        before -= min_u64(before, hit);
+        after -= min_u64(after, hit);
+        judge_mean(check, &chases[i], mean, BETWEEN(min_u64(before, after), max_u64(before, after)), &of_a_miss);
     }
     if (dram) {
         expect_close(check, (struct sampling){KERNEL_check_chained_misses, .label = "DRAM"}, latency, dram, &of_a_miss);

@@ -1,9 +1,11 @@
 # What the simulation measures. docs/dev/scores.md gives the methods. JOBS runs several at a time.
 
-.PHONY: defects diff-chance errata mutate mutate-host mutate-qemu mutation-docs healthy-boards masking big-board ci-slices sim-slices
+.PHONY: defects diff-chance errata mutate mutate-host mutate-qemu mutation-docs healthy-boards healthy-qemu masking \
+    big-board ci-slices sim-slices
 
 MEASURE  := BUILD=$(BUILD) tests/sim/measure
 CONFIRM  ?= 100
+BOOTS    ?= 21
 MUTATION := $(BUILD)/mutation.txt
 
 $(BUILD)/sim/list_mutants: $(call objects,host,tests/sim/measure/list_mutants.c tests/model/config/fields.c) \
@@ -26,6 +28,9 @@ mutation-docs: $(MUTATE_FILES) ## put the last whole `make mutate` into docs/dev
 
 healthy-boards: $(BUILD)/ibssim ## bound the false alarms on a healthy board of 768 threads; PERCENT=N of the runs
 	@$(MEASURE)/healthy.sh $(BUILD)/healthy-boards.txt
+
+healthy-qemu: all $(LAUNCHER_FILES) ## the shipped image's default run on BOOTS=21 healthy boards in QEMU
+	@$(MEASURE)/healthy-qemu.sh $(BOOTS)
 
 defects: $(BUILD)/ibssim ## the default run against each named defect of the model
 	@$(MEASURE)/defects.sh
