@@ -16,6 +16,7 @@
 #define TIMER_DIVIDE_BY_1 0xBU
 
 #define MILLISECOND_US 1000U
+#define TIMINGS        3U
 
 static uint64_t top_class(uint32_t offset)
 {
@@ -91,9 +92,14 @@ static bool settle(struct timer_state *timer)
 static uint64_t prove_timer(struct timer_state *timer)
 {
     apic_write(APIC_LVT_TIMER, WAKE_VECTOR);
-    apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
-    clock_wait_us(MILLISECOND_US);
-    uint32_t left = apic_read(APIC_TIMER_CURRENT);
+
+    /* An SMI or a hypervisor may hold this CPU up while the timer runs on, so the shortest timing counts. */
+    uint32_t left = 0;
+    for (unsigned i = 0; i < TIMINGS; i++) {
+        apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
+        clock_wait_us(MILLISECOND_US);
+        left = (uint32_t)max_u64(left, apic_read(APIC_TIMER_CURRENT));
+    }
     apic_write(APIC_TIMER_INITIAL, 1);
     clock_wait_us(MILLISECOND_US);
     return settle(timer) && left ? UINT32_MAX - left : 0;
