@@ -29,13 +29,18 @@ static bool wants_records(const struct capture *capture, enum ibs_unit unit)
     return capture->units[unit].count < capture->units[unit].capacity;
 }
 
-bool capture_full(const struct capture *capture)
+static bool is_full_but_for(const struct capture *capture, unsigned bystanders)
 {
     bool full = true;
     FOR_EACH_UNIT (unit) {
-        full &= !wants_records(capture, unit);
+        full &= !wants_records(capture, unit) || (bystanders & BIT(unit));
     }
     return full;
+}
+
+bool capture_full(const struct capture *capture)
+{
+    return is_full_but_for(capture, 0);
 }
 
 uint64_t capture_period_ops(const struct plan *plan, enum ibs_unit unit)
@@ -52,7 +57,7 @@ uint64_t capture_period_ops(const struct plan *plan, enum ibs_unit unit)
 static uint64_t unit_budget(const struct plan *plan, const struct capture *capture, const struct progress *progress,
                             enum ibs_unit unit)
 {
-    if (!wants_records(capture, unit)) {
+    if (!wants_records(capture, unit) || (progress->bystanders & BIT(unit))) {
         return 0;
     }
     const struct sample_buffer *buffer = &capture->units[unit];
@@ -102,7 +107,7 @@ bool capture_fill(const struct cpu_ops *cpu, const struct plan *plan, struct cap
     if (!cpu->start(plan, capture, outcome)) {
         return false;
     }
-    while (!capture_full(capture) && !progress->spent &&
+    while (!is_full_but_for(capture, progress->bystanders) && !progress->spent &&
            (!progress->deadline_ticks || cpu->ticks() < progress->deadline_ticks)) {
         uint64_t ops = work.step(cpu, work.context, polled ? POLLED_STEP_OPS : STEP_OPS);
         progress->ops += ops;

@@ -15,6 +15,7 @@ struct work {
 /* How far the work has come. Begin with all zero; it may span several calls of capture_fill. */
 struct progress {
     uint64_t ops;
+    unsigned bystanders; /* units that sample too, but whose records are not waited for */
     uint64_t last_record_ops[UNIT_COUNT];
     uint64_t ops_max;        /* if not 0, this much work is done, and the usual budget does not apply */
     uint64_t deadline_ticks; /* ends a call early, to let the boot CPU look up; 0 for none */

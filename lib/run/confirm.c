@@ -32,6 +32,17 @@ static symptom_set suspects(struct sampler *sampler, struct counts *counts)
     return found;
 }
 
+/* The units that are not in doubt. If such a unit's filter passes nothing, waiting for it would take very long. */
+static unsigned bystanders_of(const struct tally *tally, const struct job *job, symptom_set open)
+{
+    unsigned bystanders = events_units(job->events);
+    FOR_EACH_BIT (i, open) {
+        const struct wrong_record *example = &tally->symptoms[i].example;
+        bystanders &= example->has_sample ? ~(1U << example->event.unit) : 0;
+    }
+    return bystanders == events_units(job->events) ? 0 : bystanders;
+}
+
 static uint64_t confirmation_ops_max(const struct request *request)
 {
     struct plan plan = {request->job->events, .delivery = request->polled ? DELIVERY_POLLED : DELIVERY_NMI};
@@ -59,7 +70,8 @@ static bool confirm(struct sampler *sampler, const struct request *request, symp
                                       max_u64(count_bits(events_units(again.job->events)), 1),
                                   1);
         }
-        struct progress progress = {.deadline_ticks = deadline_ticks};
+        struct progress progress = {.bystanders = bystanders_of(tally, again.job, undecided),
+                                    .deadline_ticks = deadline_ticks};
         ran = sampler_capture(sampler, &again, sizes, &progress, &fresh);
         bool last = !ran || !progress.ops || fresh.ops >= confirmation_ops_max(request) ||
                     sampler->cpu->ticks() >= deadline_ticks || counts_records(&fresh) >= CONFIRM_RECORDS;
