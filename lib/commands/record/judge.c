@@ -43,11 +43,17 @@ static void judge_shortfall(struct record_cpu *self, enum ibs_unit unit)
     }
 }
 
+/* Whether the unit's tags may all fall in the handler: its own, or that of another unit whose period is in step. */
+static bool may_storm(const struct job *job, enum ibs_unit unit)
+{
+    return job->events[unit].period < STORM_PERIOD_MAX || count_bits(events_units(job->events)) > 1;
+}
+
 static void judge_stores(struct record_cpu *self)
 {
     uint64_t records = self->counts.records[UNIT_OP];
     uint64_t inside = self->of_workload.inside;
-    bool storm = self->instance.job.events[UNIT_OP].period < STORM_PERIOD_MAX && inside < records / 2;
+    bool storm = may_storm(&self->instance.job, UNIT_OP) && inside < records / 2;
     if (!records || self->of_workload.stores || (self->counts.failing & RULES_OF_IDENTITY)) {
         return;
     }
@@ -77,8 +83,7 @@ static void judge_profiled_accesses(struct record_cpu *self)
     }
     bool must_come = program_marks_any(instance->kernel, INSN_LOAD | INSN_STORE) &&
                      !program_marks_any(instance->kernel, INSN_MAYBE_STREAMING) && records >= SAMPLES_TO_JUDGE &&
-                     instance->job.events[UNIT_PROFILER].period >= STORM_PERIOD_MAX &&
-                     !workload_is_share(&instance->workload);
+                     !may_storm(&instance->job, UNIT_PROFILER) && !workload_is_share(&instance->workload);
     say(self, must_come ? STATUS_FAIL : STATUS_ONCE, "none of %lu records of %s is an access of the buffer%s", records,
         units[UNIT_PROFILER].name, must_come ? ". Suspect silicon" : ", so no address was judged");
 }
