@@ -93,7 +93,7 @@ static uint64_t prove_timer(struct timer_state *timer)
 {
     apic_write(APIC_LVT_TIMER, WAKE_VECTOR);
 
-    /* An SMI or a hypervisor may hold this CPU up while the timer runs on, so the shortest timing counts. */
+    /* An SMI or a hypervisor may hold this CPU up while the timer runs on, so the shortest timing is used. */
     uint32_t left = 0;
     for (unsigned i = 0; i < TIMINGS; i++) {
         apic_write(APIC_TIMER_INITIAL, UINT32_MAX);

@@ -85,7 +85,7 @@ static bool was_harmed(struct check *check, enum ibs_unit unit, const struct sna
            (note_change(harms, HARM_VAL, layout->valid, ctl) || record_changed(check, unit, before, after, harms));
 }
 
-/* The longer it is, the longer a sleep can be judged. */
+/* The unit's longest period. A sleep is judged only if the period cannot have ended during it. */
 static uint32_t long_period(const struct check *check, enum ibs_unit unit)
 {
     return unit == UNIT_OP && check_has(check, CAP_OP_CNT_EXT) ? OP_PERIOD_MAX_EXT : OP_PERIOD_MAX;

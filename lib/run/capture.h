@@ -3,7 +3,7 @@
 
 #include "lib/machine.h"
 
-/* No core is this wide. */
+/* No core dispatches more ops than this in one cycle. */
 #define OPS_PER_CYCLE_MAX 10U
 
 struct work {

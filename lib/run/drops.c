@@ -24,8 +24,8 @@ bool drops_need_cycles(const struct ibs_event *event)
 }
 
 /*
- * Another unit's filter changes how many NMIs come, and when. Then the two runs cannot be compared: each NMI has a loop
- * fetched again that lay in the loop buffer, and its handler draws tags that fill this unit's buffer.
+ * Another unit's filter changes how many NMIs come, and when. Then the two runs cannot be compared. After each NMI, a
+ * loop that lay in the loop buffer is fetched again. And tags that fall in the handler fill this unit's buffer.
  */
 static bool another_is_filtered(const struct job *job, enum ibs_unit unit)
 {
@@ -138,7 +138,7 @@ static bool time_loads(struct drop_test *test, struct sampler *sampler, enum ibs
 /* Adds the round that has just ended to a score of this unit, and returns its points. */
 static int64_t score_round(const struct drop_test *test, enum ibs_unit unit, struct drop_score *score)
 {
-    /* A filter that goes by the instruction alone fails once half are gone. Where timing plays a part, two thirds. */
+    /* A filter fails once it loses half of the records that are due, or two thirds if timing plays a part. */
     const struct ibs_event *event = &test->strict[unit];
     bool exact = event->cnt_ctl && !event->l3missonly && !event->ldlat;
     int64_t shortfall = score->due - (exact ? 2 : 3) * (int64_t)score->passed;

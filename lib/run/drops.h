@@ -14,7 +14,7 @@
 struct drop_score {
     uint32_t due, passed;
     int64_t shortfall; /* the score if no round's gain were limited */
-    int64_t points;
+    int64_t points;    /* the score that is judged */
 };
 
 /* Too large for a stack. */
@@ -42,7 +42,7 @@ bool drops_need_cycles(const struct ibs_event *event);
 
 /*
  * `request` wants so many records without the filters in each round. An NMI changes what is fetched next, and what
- * misses. So few fetches are due, unless the work `forces_fetches` that the filter must pass.
+ * misses. So most fetch filters are tested only with `forces_fetches`: the work is built to bring such fetches.
  */
 void drops_begin(struct drop_test *test, const struct request *request, bool forces_fetches);
 

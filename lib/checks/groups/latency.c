@@ -89,7 +89,7 @@ static void judge_mean(struct check *check, const struct sampling *sampling, str
     uint64_t error = 2 * odds_root((mean.squares / mean.count - reported * reported) / mean.count);
     uint64_t middle = (timed.least + timed.most) / 2;
 
-    /* Lines that all CPUs share may be nearer to one than to another, so their latency is not compared. */
+    /* Lines that all CPUs share may be nearer to one CPU, so their latency is not compared between cores. */
     if (sampling->memory) {
         check_figure(check, reported, "%s_reported", sampling->label);
     } else {

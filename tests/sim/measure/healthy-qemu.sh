@@ -12,7 +12,7 @@ source tests/check/proof.sh
 BOOT_SECONDS=900
 export scratch BOOT_SECONDS PATIENCE
 
-# Their numbers have no common factor, so each board meets each profile in time.
+# The lengths of these two lists have no common factor, so enough boots give each board each profile.
 SHAPES=('--smp 1' '--smp 2 --threads 2' '--smp 4 --sockets 2 --ccx 2' '--smp 3' '--smp 4 --threads 2 --ccx 2'
     '--smp 2 --nodes 2 --far-nodes 1' '--smp 8 --sockets 2 --threads 2')
 PROFILES=(zen6 zen5 zen6 zen4 zen6 zen3 zen6 zen2 zen1)
