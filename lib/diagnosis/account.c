@@ -129,7 +129,19 @@ static enum likelihood likelihood_of(const struct account *account, enum field b
     return own ? MOVES_IN_THE_FIELD : MOVES;
 }
 
-/* The one bit whose inversion makes the wrong records right. */
+static bool has_failed_too(const struct failure *failure, enum field field)
+{
+    bool failed = false;
+    for (const struct account *known = failure->known; known < failure->known + failure->known_count; known++) {
+        failed |= known->field == field;
+    }
+    return failed;
+}
+
+/*
+ * The one bit whose inversion makes the wrong records right. Some bits only decide whether the rule applies, as DataSrc
+ * does for RmtSocket. Such a bit is a rival if its own field has failed too.
+ */
 static bool try_one_bit(const struct failure *failure, const struct clues *clues, struct account *best)
 {
     enum likelihood most = 0;
@@ -146,7 +158,7 @@ static bool try_one_bit(const struct failure *failure, const struct clues *clues
         bool mends = clues->sum.mended[i / U64_BITS] & BIT(i % U64_BITS);
         enum likelihood likelihood =
             mends ? likelihood_of(&account, failure->result->finding.field, clues) : HIDES_THE_FIELD;
-        fitting += mends;
+        fitting += mends || has_failed_too(failure, account.field);
         as_likely = likelihood > most ? 1 : as_likely + (likelihood == most);
         if (likelihood > most || (likelihood == most && repairs > most_repairs)) {
             *best = account;
@@ -258,6 +270,11 @@ static void find_conditions(const struct clue *sum, struct account *account)
     }
 }
 
+bool accounts_name_same_bits(const struct account *a, const struct account *b)
+{
+    return a->field == b->field && a->bits == b->bits;
+}
+
 static bool fits_too(const struct clues *clues, const struct account *known)
 {
     const struct ibs_register *reg = field_register(known->field);
@@ -312,10 +329,11 @@ struct account account_of(const struct failure *failure)
                                 .certain = finding->read_back <= READS_1};
     }
     gather(failure, &clues);
-    if (failure->known && fits_too(&clues, failure->known)) {
+    struct account account = account_of_records(failure, &clues);
+    if (failure->known_count && !accounts_name_same_bits(failure->known, &account) &&
+        fits_too(&clues, failure->known)) {
         return *failure->known;
     }
-    struct account account = account_of_records(failure, &clues);
     account.seen_elsewhere = is_seen_elsewhere(failure);
     if (account.manner > MANNER_NEVER_0) {
         find_conditions(&clues.sum, &account);

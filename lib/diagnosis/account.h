@@ -43,10 +43,14 @@ struct failure {
     struct tally *const *tallies; /* by CPU; NULL for one that has none */
     unsigned cpu_count;
     const struct ibs_cpu *ibs;
-    const struct account *known; /* of another failure, which is taken if it fits this one too; or NULL */
+
+    /* The accounts of the run's failures from an earlier pass. The first is taken if it fits this failure too. */
+    const struct account *known;
+    unsigned known_count;
 };
 
 struct account account_of(const struct failure *failure);
+bool accounts_name_same_bits(const struct account *a, const struct account *b);
 
 /* The family that begins at this condition ends before the one that is returned. */
 enum condition condition_family_end(enum condition first);

@@ -69,7 +69,7 @@ static bool join(struct line *into, const struct line *line)
     const struct account *a = &into->account;
     const struct account *b = &line->account;
 
-    if (!a->field || a->field != b->field || a->bits != b->bits || (!a->bits && a->manner != b->manner)) {
+    if (!a->field || !accounts_name_same_bits(a, b) || (!a->bits && a->manner != b->manner)) {
         return false;
     }
     into->account = says_more(b, a) ? *b : *a;
@@ -240,15 +240,19 @@ void diagnose(const struct results *results, struct tally *const *tallies, const
     unsigned count = 0;
     unsigned left_out = 0;
 
-    /* The second pass knows the account that says most, which may explain the other failures too. */
+    /* The second pass knows the accounts of the first, since the cause of one failure may explain another too. */
     for (unsigned pass = 0; pass < 2; pass++) {
-        struct account known = count ? lines[0].account : (struct account){0};
+        struct account known[LINES_MAX];
+        unsigned known_count = count;
+        for (unsigned i = 0; i < count; i++) {
+            known[i] = lines[i].account;
+        }
         count = left_out = 0;
         FOR_EACH_RESULT (result, results, results->line) {
             struct line line;
             if (needs_diagnosis(result) && begin_line(results, result, &line)) {
-                line.account = account_of(
-                    &(struct failure){line.result, line.cpus, tallies, results->machine->board.cpu_count, ibs, &known});
+                line.account = account_of(&(struct failure){
+                    line.result, line.cpus, tallies, results->machine->board.cpu_count, ibs, known, known_count});
                 left_out += add_line(lines, &count, &line);
             }
         }
