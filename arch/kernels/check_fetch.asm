@@ -37,9 +37,8 @@ kernel check_far_jumps, ISA_NONE
     jumps   FAR_JUMPS, CACHE_LINE_BYTES
     call_and_leave
 
-; Flushes the lines of its own tail, then jumps through them. The gaps defeat a prefetcher that takes the next line.
-kernel check_cold_code, ISA_NONE
-    loop_begin
+; Flushes the lines of the loop's tail, then jumps through them. The gaps defeat a prefetcher that takes the next line.
+%macro cold_tail 0
     %assign line 0
     %rep COLD_LINES
         access INSN_OTHER, 0, clflush [.line%[line]]
@@ -48,6 +47,19 @@ kernel check_cold_code, ISA_NONE
     access  INSN_OTHER, 0, mfence
     jumps   COLD_LINES, 2 * CACHE_LINE_BYTES
     call_and_leave
+%endmacro
+
+kernel check_cold_code, ISA_NONE
+    loop_begin
+    cold_tail
+
+; About as many of its fetches hit as miss, so a filter on misses has to discard a tag between most of its records.
+kernel check_half_cold_code, ISA_NONE
+    loop_begin
+    %rep COLD_LINES * CACHE_LINE_BYTES / FILLER_BYTES
+        plain mov rax, SCRAMBLER
+    %endrep
+    cold_tail
 
 ; INVLPG serialises, so the fetch after it needs the translation that it has just dropped. Runs in ring 0 alone.
 kernel check_cold_itlb, ISA_NONE

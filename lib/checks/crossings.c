@@ -17,7 +17,7 @@
 #define OWN_PAGE       PAGE_BYTES
 
 #define COUNT_PERIOD 4096U
-#define COUNT_CALLS  64U
+#define COUNT_CALLS  256U
 
 #define SAME_RECORDS RATIO(87, 115, 83, 118)
 #define SAME_NMIS    RATIO(90, 110, 85, 115)

@@ -8,6 +8,7 @@
     X(check_adds) X(check_multiplies) X(check_lengths) X(check_sum) X(check_string) X(check_self_modifying) \
     X(check_taken) X(check_not_taken) X(check_jumps) X(check_calls) X(check_returns) X(check_random) \
     X(check_wrong_path) X(check_fusable) X(check_fetches) X(check_far_jumps) X(check_cold_code) X(check_cold_itlb) \
+    X(check_half_cold_code) \
     X(check_loads) X(check_stores) X(check_stores_16) X(check_stores_32) X(check_stores_64) X(check_memory_adds) \
     X(check_locked_adds) X(check_prefetches) X(check_split_loads) X(check_cold) X(check_cold_tlb) \
     X(check_one_register) X(check_scattered) X(check_widths) X(check_mixed) X(check_every) X(check_every_avx) \

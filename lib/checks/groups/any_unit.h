@@ -3,6 +3,10 @@
 
 #include "lib/checks/sampling.h"
 
+/* No handler runs, so the periods that a filter drops can be short. */
+#define DROPPED_OP_PERIOD    512U
+#define DROPPED_FETCH_PERIOD 256U
+
 /* setup.c. Those that take no unit are about check_units(). */
 void registers_can_be_read(struct check *check);
 void idle_unit_is_quiet(struct check *check);

@@ -11,10 +11,6 @@
 #define CONTROL_RECORDS 24U
 #define HALVES_PERIOD   2048U
 
-/* No handler runs, so the periods that a filter drops can be short. */
-#define DROPPED_OP_PERIOD    512U
-#define DROPPED_FETCH_PERIOD 256U
-
 /* The length of a leak test. A filter that leaks one sample in 100 then goes unseen in only 1 run of 400. */
 #define LEAK_PERIODS 600U
 
@@ -79,7 +75,7 @@ static void op_l3_filter_works(struct check *check)
 
 static void fetch_l3_filter_works(struct check *check)
 {
-    filter_l3_misses(check, UNIT_FETCH, KERNEL_check_cold_code, KERNEL_check_fetches);
+    filter_l3_misses(check, UNIT_FETCH, KERNEL_check_half_cold_code, KERNEL_check_fetches);
 }
 
 static struct sampling slower_than(struct sampling sampling, const char *label, uint64_t cycles)

@@ -5,9 +5,6 @@
 
 #define NEEDS (CAP_OP_SAM | CAP_STRMST)
 
-/* No handler runs after a discard, so a short period does for work that the filter drops whole. */
-#define DROPPED_PERIOD 512U
-
 #define STRING_STRIDE (16 * KIB)
 
 #define GENERAL_FORMS KERNEL_stream_movnti_4, KERNEL_stream_movnti_8
@@ -53,7 +50,7 @@ static void filter_knows_every_form(struct check *check)
     sample_forms(check, (enum kernel[]){GENERAL_FORMS, KERNEL_stream_movntq_8, SSE_FORMS, AVX_FORMS, KERNEL_NONE},
                  (struct sampling){.event.strmst = true, .records = 4});
     sample_forms(check, (enum kernel[]){PLAIN_FORMS, KERNEL_NONE},
-                 (struct sampling){.event = {.period = DROPPED_PERIOD, .strmst = true}, .periods = RECORDS_USUAL});
+                 (struct sampling){.event = {.period = DROPPED_OP_PERIOD, .strmst = true}, .periods = RECORDS_USUAL});
 }
 
 static void unit_restarts_after_a_discard(struct check *check)
