@@ -72,8 +72,10 @@ static struct mean sample_mean(struct check *check, struct sampling sampling, st
     return sample(check, sampling).ran ? mean : (struct mean){0};
 }
 
-static bool is_close(uint64_t reported, uint64_t error, struct values timed, struct closeness closeness)
+static bool is_close(const struct mean *mean, struct values timed, struct closeness closeness)
 {
+    uint64_t reported = mean->sum / mean->count;
+    uint64_t error = 2 * odds_root((mean->squares / mean->count - reported * reported) / mean->count);
     return reported + error + closeness.slack >= timed.least * closeness.percent.least / PERCENT &&
            reported <= timed.most * closeness.percent.most / PERCENT + error + closeness.slack;
 }
@@ -86,7 +88,6 @@ static void judge_mean(struct check *check, const struct sampling *sampling, str
         return;
     }
     uint64_t reported = mean.sum / mean.count;
-    uint64_t error = 2 * odds_root((mean.squares / mean.count - reported * reported) / mean.count);
     uint64_t middle = (timed.least + timed.most) / 2;
 
     /* Lines that all CPUs share may be nearer to one CPU, so their latency is not compared between cores. */
@@ -96,11 +97,11 @@ static void judge_mean(struct check *check, const struct sampling *sampling, str
         check_cycles(check, reported, mean.field, "%s_reported", sampling->label);
     }
     check_figure(check, middle, "%s_timed", sampling->label);
-    if (!is_close(reported, error, timed, relation->likely)) {
+    if (!is_close(&mean, timed, relation->likely)) {
         char expected[SENTENCE_SIZE];
         text_format(expected, sizeof expected, "a mean %s near the %lu cycles that the clock gives (%s, %s)",
                     fields[mean.field].name, middle, sampling->label, check->current.job.program->name);
-        check_report(check, BASIS_CHANCE, !is_close(reported, error, timed, relation->possible), mean.field, expected,
+        check_report(check, BASIS_CHANCE, !is_close(&mean, timed, relation->possible), mean.field, expected,
                      "%lu, over %lu records", reported, mean.count);
     }
 }
@@ -204,12 +205,12 @@ static void miss_latency_is_true(struct check *check)
     for (size_t i = 0; dram && i < COUNT_OF(chases); i++) {
         uint64_t before = time_chase(check, chases[i]);
         struct mean mean = sample_mean(check, chases[i], latency);
-
-        /* Other CPUs may move the shared lines meanwhile, so those are timed again. */
-        uint64_t after = chases[i].memory ? time_chase(check, chases[i]) : before;
         hit = i ? hit : before;
         before -= min_u64(before, hit);
-        after -= min_u64(after, hit);
+
+        /* Other CPUs may have moved the shared lines meanwhile, so those are timed again if the records disagree. */
+        bool may_have_moved = chases[i].memory && mean.count && !is_close(&mean, IS(before), of_a_miss.likely);
+        uint64_t after = may_have_moved ? max_u64(time_chase(check, chases[i]), hit) - hit : before;
         judge_mean(check, &chases[i], mean, BETWEEN(min_u64(before, after), max_u64(before, after)), &of_a_miss);
     }
     if (dram) {
@@ -255,9 +256,12 @@ static void code_walk_latency_is_true(struct check *check)
 static const enum field counters[] = {FIELD_COMP_TO_RET,    FIELD_TAG_TO_RET, FIELD_DC_MISS_LAT,
                                       FIELD_TLB_REFILL_LAT, FIELD_FETCH_LAT,  FIELD_ITLB_REFILL_LAT};
 
+/* The lower bits of so many values are hardly ever all 0 by chance. */
+#define RECORDS_TO_REACH 8U
+
 struct counter_reach {
     const struct ibs_cpu *cpu;
-    uint64_t ones[COUNT_OF(counters)];
+    uint64_t ones[COUNT_OF(counters)][RECORDS_TO_REACH]; /* the bits that were set in at least 1, 2, 3... records */
 };
 
 static bool note_reach(void *context, const struct record *record)
@@ -266,15 +270,20 @@ static bool note_reach(void *context, const struct record *record)
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
         if (field_register(counters[i])->unit == record->unit &&
             field_is_valid(reach->cpu, counters[i], record->sample)) {
-            reach->ones[i] |= field_value(reach->cpu, counters[i], record->sample);
+            uint64_t bits = field_value(reach->cpu, counters[i], record->sample);
+            for (uint64_t *ones = reach->ones[i]; bits && ones < reach->ones[i] + RECORDS_TO_REACH; ones++) {
+                uint64_t again = *ones & bits;
+                *ones |= bits;
+                bits = again;
+            }
         }
     }
     return true;
 }
 
 /*
- * A counter that reaches some bit passes through all the lower ones. The two below the highest may seldom be set. One
- * odd record can reach far, so a second look goes by how far its own records reach.
+ * A counter that reaches some bit passes through all the lower ones. The two below the highest may seldom be set. A few
+ * slow records can reach far and leave bits out, so a second look goes by how far several of its own records reach.
  */
 static void counter_bits_move(struct check *check)
 {
@@ -292,7 +301,7 @@ static void counter_bits_move(struct check *check)
         const struct bits_seen *seen = &tally->bits_seen[reg->unit];
         uint64_t ones = field_get(seen->ones[reg->slot], fields[counters[i]].mask);
         uint64_t never_0 = ones & ~field_get(seen->zeros[reg->slot], fields[counters[i]].mask);
-        uint64_t reached = check->attempt ? reach.ones[i] : ones;
+        uint64_t reached = check->attempt ? reach.ones[i][RECORDS_TO_REACH - 1] : ones;
         uint64_t run = reached & reached / 2;
         uint64_t never_1 = run ? ~ones & (BIT(U64_BITS - 1 - (unsigned)__builtin_clzll(run)) - 1) : 0;
 
