@@ -102,23 +102,18 @@ bool disturbance_has_time(const struct check *check, const struct disturbance *d
 uint64_t disturb(struct check *check, struct disturbance *disturbance, uint32_t msr, uint64_t value)
 {
     const struct cpu_ops *cpu = check->sampler->cpu;
+    uint64_t began = cpu->ticks();
+    uint64_t ops = 0;
     if (!disturbance->left_out && !disturbance->changes_pstate) {
-        uint64_t began = cpu->ticks();
         disturbance->sleep.msr = msr;
         disturbance->sleep.value = value;
         cpu->sleep(&disturbance->sleep);
-        disturbance->waited_ticks += cpu->ticks() - began;
-        return 0;
-    }
-    if (msr) {
+    } else if (msr) {
         cpu->write_msr(msr, value);
     }
-    if (!disturbance->changes_pstate) {
-        return 0;
+    if (disturbance->changes_pstate) {
+        ops = disturbance->left_out ? wait_as_if_for_a_change(check, disturbance) : change_pstate(check, disturbance);
     }
-    uint64_t began = cpu->ticks();
-    uint64_t ops =
-        disturbance->left_out ? wait_as_if_for_a_change(check, disturbance) : change_pstate(check, disturbance);
     disturbance->waited_ticks += cpu->ticks() - began;
     return ops;
 }

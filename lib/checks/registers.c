@@ -71,6 +71,11 @@ bool register_walk(struct check *check, uint32_t msr, uint64_t bits)
     return reads_back(check, msr, 0, bits) && right;
 }
 
+uint32_t longest_period(const struct check *check, enum ibs_unit unit)
+{
+    return unit == UNIT_OP && !check_has(check, CAP_OP_CNT_EXT) ? OP_PERIOD_MAX : units[unit].period_max;
+}
+
 const struct ibs_event *prepared_event(const struct check *check)
 {
     return &check->current.job.events[check->current.unit];

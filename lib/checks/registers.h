@@ -20,6 +20,8 @@ void with_polled_unit(struct check *check, struct sampling sampling, void (*step
 bool polled_start(struct check *check, struct capture *capture);
 void polled_stop(struct check *check);
 
+uint32_t longest_period(const struct check *check, enum ibs_unit unit);
+
 /* The rest are about the unit of the prepared sampling. */
 
 const struct ibs_event *prepared_event(const struct check *check);

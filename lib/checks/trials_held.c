@@ -85,12 +85,6 @@ static bool was_harmed(struct check *check, enum ibs_unit unit, const struct sna
            (note_change(harms, HARM_VAL, layout->valid, ctl) || record_changed(check, unit, before, after, harms));
 }
 
-/* The unit's longest period. A sleep is judged only if the period cannot have ended during it. */
-static uint32_t long_period(const struct check *check, enum ibs_unit unit)
-{
-    return unit == UNIT_OP && check_has(check, CAP_OP_CNT_EXT) ? OP_PERIOD_MAX_EXT : OP_PERIOD_MAX;
-}
-
 /*
  * Only for a sleep: the wait for a change of P-state may outlast any period. If the period may have ended, a filter has
  * discarded the tag and the count has rightly begun again. A unit may count on in a halt, where APERF does not, so this
@@ -107,7 +101,7 @@ static bool lost_count(struct check *check, enum ibs_unit unit, const struct sna
     uint64_t cycles = (after->ticks - before->ticks) * (check->sampler->core_hz / KIB) /
                       max_u64(check->suite->run->machine->ticks_per_second / KIB, 1);
     uint64_t most = layout->samples_ops ? cycles * OPS_PER_CYCLE_MAX : cycles + cycles / 4;
-    uint64_t period = long_period(check, unit);
+    uint64_t period = longest_period(check, unit);
     if (counted + max_u64(most, period / 4) >= period) {
         return false;
     }
@@ -167,7 +161,7 @@ static void start_half_way(struct check *check, enum ibs_unit unit)
     const struct unit *layout = &units[unit];
     check->current.unit = unit;
     disable_unit(check);
-    uint32_t period = long_period(check, unit);
+    uint32_t period = longest_period(check, unit);
     write_with_filters(check, unit, period,
                        unit_has_count(check, unit) ? field_make(period / 2 / layout->count_step, layout->count) : 0);
 }

@@ -43,11 +43,11 @@ static unsigned bystanders_of(const struct tally *tally, const struct job *job, 
     return bystanders == events_units(job->events) ? 0 : bystanders;
 }
 
-static uint64_t confirmation_ops_max(const struct request *request)
+static uint64_t confirmation_ops_max(const struct request *request, unsigned bystanders)
 {
     struct plan plan = {request->job->events, .delivery = request->polled ? DELIVERY_POLLED : DELIVERY_NMI};
     uint64_t period_ops = 0;
-    FOR_EACH_UNIT (unit) {
+    FOR_EACH_BIT (unit, events_units(plan.events) & ~bystanders) {
         period_ops = max_u64(period_ops, capture_period_ops(&plan, unit));
     }
     return period_ops * CONFIRM_RECORDS * CONFIRM_PERIODS;
@@ -73,7 +73,7 @@ static bool confirm(struct sampler *sampler, const struct request *request, symp
         struct progress progress = {.bystanders = bystanders_of(tally, again.job, undecided),
                                     .deadline_ticks = deadline_ticks};
         ran = sampler_capture(sampler, &again, sizes, &progress, &fresh);
-        bool last = !ran || !progress.ops || fresh.ops >= confirmation_ops_max(request) ||
+        bool last = !ran || !progress.ops || fresh.ops >= confirmation_ops_max(request, progress.bystanders) ||
                     sampler->cpu->ticks() >= deadline_ticks || counts_records(&fresh) >= CONFIRM_RECORDS;
         undecided = tally_weigh(tally, undecided, sampler->context->cpu_count, last);
     }

@@ -86,9 +86,8 @@ static void shortest_period_samples(struct check *check)
 /* Hardware randomises the low seven bits, so they need not read back. */
 static void walk_the_count(struct check *check)
 {
-    bool is_long = check_has(check, CAP_OP_CNT_EXT);
-    count_walk(check, is_long ? OP_PERIOD_MAX_EXT : OP_PERIOD_MAX,
-               OP_CTL_CUR_CNT & ~OP_CTL_CUR_CNT_RANDOM & ~bits_if(!is_long, OP_CTL_CUR_CNT_EXT));
+    uint64_t absent = bits_if(!check_has(check, CAP_OP_CNT_EXT), OP_CTL_CUR_CNT_EXT);
+    count_walk(check, longest_period(check, UNIT_OP), OP_CTL_CUR_CNT & ~OP_CTL_CUR_CNT_RANDOM & ~absent);
 }
 
 static void count_reads_back(struct check *check)
