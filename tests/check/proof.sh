@@ -3,6 +3,10 @@
 export BUILD=${BUILD:-build} SEED=${SEED:-1} JOBS=${JOBS:-1}
 export IBSSIM=${IBSSIM:-$BUILD/ibssim}
 
+# What the measures of false alarms run on.
+# shellcheck disable=SC2034
+PROFILE_MIX=(zen6 zen5 zen6 zen4 zen6 zen3 zen6 zen2)
+
 # switches KIND: the names of the model's defects, hazards or open questions.
 switches() {
     tests/model/list-faults.sh "$1" | cut -f 2

@@ -8,7 +8,7 @@ SIM_KERNELS := $(call objects,host,$(filter arch/kernels/%.asm,$(SOURCES)))
 
 # The image lies where firmware would load it: IMAGE_START in board/shape.h.
 SIM_PLACE := -no-pie -Wl,-Ttext-segment=0x70000000
-SIM_LINK  := $(SIM_PLACE) -Wl,--wrap=attempt_run -z noexecstack
+SIM_LINK  := $(SIM_PLACE) -Wl,--wrap=attempt_run,--wrap=sampler_confirm,--wrap=add_up_wrong_records -z noexecstack
 
 SIM_COMPILE               := $(HOST_COMPILE)
 SIM_MODEL_COMPILE         := $(SIM_COMPILE) -include tests/sim/model/shim.h

@@ -24,6 +24,10 @@ function upper(count,    low, high, i) {
     return high
 }
 
+function least(a, b) {
+    return a < b ? a : b
+}
+
 function one_in(rate) {
     return rate >= 1 ? "any" : sprintf("1 in %.0f", 1 / rate)
 }
@@ -35,6 +39,7 @@ function one_in(rate) {
         split($i, pair, "=")
         sums[$1, pair[1]] += pair[2]
         if ($1 == "plain" && sub(/^again:/, "", pair[1])) again[pair[1]] += pair[2]
+        if ($1 == "plain" && sub(/^grave:/, "", pair[1])) grave[pair[1]] += pair[2]
         if ($1 == "plain" && sub(/^third:/, "", pair[1])) third[pair[1]] += pair[2]
     }
     if ($2 == "error" || ($2 == "FAIL" && $1 != "dense") || ($2 == "warning" && ($1 == "plain" || $1 == "timed"))) {
@@ -65,9 +70,9 @@ END {
     several = BOARD_THREADS * upper(endings["dense", "FAIL"]) / runs["dense"] * (dense_odds / ODD_ODDS) ^ 2
     chance = BOARD_THREADS * (upper(0) / threads) ^ 3
     for (check in again) {
-        by_first = (upper(again[check]) / threads) ^ 3
-        by_second = upper(third[check] + 0) ^ 2 / threads / again[check]
-        chance += BOARD_THREADS * (by_first < by_second ? by_first : by_second)
+        two_miss = least((upper(again[check]) / threads) ^ 2, upper(third[check] + 0) / threads)
+        last_fails = least(upper(grave[check] + 0) / threads, upper(third[check] + 0) / again[check])
+        chance += BOARD_THREADS * two_miss * last_fails
         thirds += third[check]
         looks += again[check]
         if (!worst || again[check] > again[worst]) worst = check

@@ -15,7 +15,7 @@ export scratch BOOT_SECONDS PATIENCE
 # The lengths of these two lists have no common factor, so enough boots give each board each profile.
 SHAPES=('--smp 1' '--smp 2 --threads 2' '--smp 4 --sockets 2 --ccx 2' '--smp 3' '--smp 4 --threads 2 --ccx 2'
     '--smp 2 --nodes 2 --far-nodes 1' '--smp 8 --sockets 2 --threads 2')
-PROFILES=(zen6 zen5 zen6 zen4 zen6 zen3 zen6 zen2 zen1)
+PROFILES=("${PROFILE_MIX[@]}" zen1)
 
 # try_boot SEED OPTION...: a boot that raises an alarm keeps its stick.
 # shellcheck disable=SC2317 # for_each_line calls it

@@ -57,7 +57,7 @@ draw_mixes() {
 # shellcheck disable=SC2317 # try_pair calls it
 always_fails() {
     local seed
-    for seed in 1 2 3 4; do
+    for seed in {1..32}; do
         [[ $("$IBSSIM" stop=1 "${@/#seed=/seed=$seed}" 2>&1) != *'ibsprobe: verdict PASS'* ]] || return
     done
 }

@@ -12,6 +12,10 @@
  */
 bool model_open(const char *options, uint64_t odd_gap);
 
+/* Those odd records are left out while the probe takes a second look, so that each one is judged as if it were alone.
+ */
+void model_note_second_look(bool begins);
+
 /* The CPU that the rest is about. */
 void model_select(unsigned cpu);
 

@@ -15,7 +15,13 @@ struct counters counters;
 static struct {
     uint64_t gap, count;
     uint64_t next; /* the record that is to be odd */
+    int second_looks;
 } lone_odd;
+
+void model_note_second_look(bool begins)
+{
+    lone_odd.second_looks += begins ? 1 : -1;
+}
 
 void ration_odd_records(void)
 {
@@ -23,10 +29,10 @@ void ration_odd_records(void)
         return;
     }
     if (samples_taken() > lone_odd.next) {
-        lone_odd.count++;
+        lone_odd.count += config.design.odd_odds;
         lone_odd.next += lone_odd.gap + between(0, lone_odd.gap / 2);
     }
-    config.design.odd_odds = samples_taken() == lone_odd.next;
+    config.design.odd_odds = samples_taken() == lone_odd.next && !lone_odd.second_looks;
 }
 
 bool model_open(const char *options, uint64_t odd_gap)
