@@ -2,7 +2,7 @@
 #include "arch/isa.h"
 #include "arch/kernels/kernels.h"
 #include "lib/base/random.h"
-#include "tests/sim/x86/x86.h"
+#include "tests/sim/x86/op.h"
 #include "tests/unit/support/expect.h"
 
 #include <stdio.h>
@@ -145,18 +145,24 @@ TEST(the_store_kernels_write_what_the_cpu_writes)
 
 struct ending {
     uint64_t instructions, registers[X86_REGISTERS];
+    uint8_t vectors[X86_REGISTERS][ZMM_BYTES];
 };
 
 static struct ending run_in_pieces(const struct program *kernel, uint64_t piece)
 {
     struct ending ending = {0};
     memset(interpreted, 1, MEMORY_BYTES);
-    memset(x86_registers, 3, sizeof x86_registers);
+    memset(x86_vectors, 0, sizeof x86_vectors);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < X86_REGISTERS; i++) {
+        x86_registers[i] = random_next(&seed);
+    }
     begin((uintptr_t)kernel->entry, kernel->code_bytes, (uint64_t[]){150, 0, UINT64_C(0x123456789AB)});
     while (x86_rip() != EXIT) {
         ending.instructions += x86_run(piece);
     }
     memcpy(ending.registers, x86_registers, sizeof x86_registers);
+    memcpy(ending.vectors, x86_vectors, sizeof ending.vectors);
     return ending;
 }
 
@@ -166,7 +172,8 @@ TEST(skipping_laps_changes_nothing)
     static size_t tried, i = 1; /* they outlast a longjmp */
     for (; i < KERNEL_COUNT; i++) {
         const struct program *kernel = linked_kernels[i];
-        if (strncmp(kernel->name, "check_", strlen("check_")) != 0) {
+        if (strncmp(kernel->name, "check_", strlen("check_")) != 0 &&
+            strncmp(kernel->name, "fair_", strlen("fair_")) != 0) {
             continue;
         }
         if (setjmp(on_exception)) {

@@ -59,23 +59,23 @@ static bool holds(const struct op *op)
 
 struct op *run_jump(struct op *op)
 {
-    return op_at(get(op_source(op), sizeof(uint64_t)));
+    return op_after_branch(op, get(op_source(op), sizeof(uint64_t)));
 }
 
 struct op *run_jump_if(struct op *op)
 {
-    return holds(op) ? op_at(op->immediate) : op + 1;
+    return holds(op) ? op_after_branch(op, op->immediate) : op + 1;
 }
 
 struct op *run_jump_if_not_zero(struct op *op)
 {
-    return x86_flags.result ? op_at(op->immediate) : op + 1;
+    return x86_flags.result ? op_after_branch(op, op->immediate) : op + 1;
 }
 
 struct op *run_jump_by_count(struct op *op)
 {
     bool taken = op->kind == JUMP_LOOP ? --x86_registers[X86_RCX] != 0 : x86_registers[X86_RCX] == 0;
-    return taken ? op_at(op->immediate) : op + 1;
+    return taken ? op_after_branch(op, op->immediate) : op + 1;
 }
 
 static uint64_t operand_beside_stack(struct op *op)
@@ -100,14 +100,14 @@ struct op *run_call(struct op *op)
 {
     uint64_t target = operand_beside_stack(op);
     push(op, op->rip + op->length);
-    return op_at(target);
+    return op_after_branch(op, target);
 }
 
 struct op *run_return(struct op *op)
 {
     uint64_t target = pop(op);
     x86_registers[X86_RSP] += (uint16_t)op->immediate;
-    return op_at(target);
+    return op_after_branch(op, target);
 }
 
 struct op *run_push(struct op *op)

@@ -34,6 +34,7 @@ struct op {
     uint64_t code_span; /* in place of `span`, if it writes to code there */
     uint8_t *host;
 
+    struct block *last_target; /* of a branch */
     uint64_t immediate;
     const void *other; /* the source that VEX names, or else `to` */
     uint64_t rip;
@@ -61,6 +62,9 @@ bool op_bind(struct op *op, const uint8_t *code, size_t size, uint32_t isa);
 /* run.c */
 
 struct op *op_at(uint64_t rip);
+
+/* The same, and quicker where a branch goes where it went last. */
+struct op *op_after_branch(struct op *branch, uint64_t rip);
 
 /* Ends a block, and stands for whatever instruction is at its address. */
 handler run_onward;

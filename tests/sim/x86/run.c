@@ -122,10 +122,29 @@ static __attribute__((noinline)) struct op *check_block(struct block *block, uin
     return block->ops;
 }
 
+static struct block *block_for(uint64_t rip)
+{
+    return &blocks[rip * SPREADER >> (WORD_BITS - BLOCK_BITS)];
+}
+
+static bool is_ready(const struct block *block, uint64_t rip)
+{
+    return block->rip == rip && block->checked == epoch;
+}
+
 struct op *op_at(uint64_t rip)
 {
-    struct block *block = &blocks[rip * SPREADER >> (WORD_BITS - BLOCK_BITS)];
-    return block->rip == rip && block->checked == epoch ? block->ops : check_block(block, rip);
+    struct block *block = block_for(rip);
+    return is_ready(block, rip) ? block->ops : check_block(block, rip);
+}
+
+struct op *op_after_branch(struct op *branch, uint64_t rip)
+{
+    if (branch->last_target && is_ready(branch->last_target, rip)) {
+        return branch->last_target->ops;
+    }
+    branch->last_target = block_for(rip);
+    return op_at(rip);
 }
 
 /* If the write is to the rest of the running block, that is looked at afresh. */
