@@ -88,6 +88,9 @@ check "a field that is wrong once in 5,000 adds up over the run" ends_in FAIL mu
     '^diagnosis: DC_LINAD bit 9 flips'
 check "once in a million, it does not" ends_in PASS mutant=DC_LINAD:9:flip:1000000 '--for 200ms'
 check "one that does not repeat is shown, and passes even with --strict" odd_record_warns
+check "RmtSocket is not blamed for certain when a wrong DataSrc makes L3 hits look like DRAM" \
+    ends_in FAIL 'smp=4 sockets=2 ccx=2 mutant=OP_DATA2:1:flip' check '^diagnosis: .*\(DataSrc\)' \
+    '!^diagnosis: .*\(RmtSocket\) is '
 
 check "a waived failure passes, and is counted" ends_in PASS fault=width_doubled \
     'check --only mem.width,op.load --waive mem.width,op' '^ok 1 op\.load # TODO waived, but passed$' \
