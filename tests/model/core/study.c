@@ -126,7 +126,8 @@ static void finish(struct cpu *cpu)
     struct pace pace = conclude(history);
     for (unsigned i = 0; i < (pace.is_loop ? study->first_lap.steps + study->later_laps.steps : study->steps); i++) {
         struct site *site = &history->sites[study->sites[i]];
-        if (pace.is_loop || !site->pace.is_loop) /* a study of other code may run on into a loop that is known */
+        /* A first lap may have strayed through other code. A study of other code may run on into a known loop. */
+        if (pace.is_loop ? site->rip - pace.first_rip <= pace.loop_bytes : !site->pace.is_loop)
             site->pace = pace;
     }
     /* The code changed somewhere between the last study and this one. */
