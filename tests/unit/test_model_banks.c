@@ -80,15 +80,3 @@ TEST(a_second_exception_needs_mcip_cleared)
     assert_true(mca_access_msr(cpus, MCG_STATUS, true, &zero) && mca_begin_exception(cpus));
     assert_int_equal(counters.misuses, 0);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(healthy_banks_stay_empty_and_may_not_be_written),
-        cmocka_unit_test(a_new_error_comes_while_ibs_samples),
-        cmocka_unit_test(a_new_error_on_an_old_one_sets_only_overflow),
-        cmocka_unit_test(parts_before_zen_have_only_the_legacy_registers),
-        cmocka_unit_test(a_second_exception_needs_mcip_cleared),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -239,22 +239,3 @@ TEST(no_fetch_runs_past_the_end_of_a_half)
         assert_int_equal(rig_count(FETCH_LINEAR, ~BITS(5, 0), ends[i] - 64), 100);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_gap_is_the_period_less_the_random_start),
-        cmocka_unit_test(tags_that_are_put_off_do_not_slow_the_rate),
-        cmocka_unit_test(equal_instructions_get_equal_shares),
-        cmocka_unit_test(fetch_blocks_get_equal_shares_whatever_they_hold),
-        cmocka_unit_test(only_the_first_access_after_a_flush_misses),
-        cmocka_unit_test(a_flush_that_moves_is_followed),
-        cmocka_unit_test(a_chase_takes_what_its_records_say),
-        cmocka_unit_test(a_flushed_load_and_a_walk_take_what_their_records_say),
-        cmocka_unit_test(divides_and_cold_code_take_what_their_records_say),
-        cmocka_unit_test(cycle_mode_counts_the_clock_that_aperf_does),
-        cmocka_unit_test(every_low_and_middle_bit_of_a_latency_moves),
-        cmocka_unit_test(no_fetch_runs_past_the_end_of_a_half),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -113,6 +113,33 @@ TEST(a_small_loop_without_a_call_is_not_fetched)
     assert_int_equal(rig.record_count, N);
 }
 
+/* Shows the model a jump, and returns whether it takes that to come from the loop buffer. */
+static bool jump_is_buffered(uint64_t from, uint64_t to)
+{
+    struct instruction jump;
+    assert_true(decode((const uint8_t *)"\xeb\x00", 2, &jump));
+    struct retired op = {.instruction = &jump, .rip = from, .next_rip = to};
+    cpus->now++;
+    history_observe(cpus, &op);
+    return op.buffered;
+}
+
+TEST(code_that_a_first_lap_strays_into_is_not_in_the_loop_buffer)
+{
+    const uint64_t loop = CODE_BASE, latch = CODE_BASE + 2, elsewhere = CODE_BASE + MIB;
+    rig_reset("core=plain loop_buffer=100");
+    history_restart(cpus, MIB);
+    cpus->now += history_distance(cpus);
+    jump_is_buffered(loop, elsewhere);
+    jump_is_buffered(elsewhere, loop);
+    for (int lap = 0; lap < 100; lap++) {
+        jump_is_buffered(loop, latch);
+        jump_is_buffered(latch, loop);
+    }
+    assert_true(jump_is_buffered(loop, latch));
+    assert_false(jump_is_buffered(elsewhere, loop));
+}
+
 TEST(fetches_are_counted_after_a_long_string_instruction)
 {
     enum {
@@ -257,27 +284,4 @@ TEST(a_seed_draws_a_core_that_an_option_overrides)
         assert_false(rig_try(refused[i][0]));
         expect_contains(rig.log, refused[i][1]);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_fused_pair_is_one_op_at_the_first_instruction),
-        cmocka_unit_test(a_fused_pair_has_the_load_and_the_branch),
-        cmocka_unit_test(each_op_of_an_instruction_has_its_own_share),
-        cmocka_unit_test(most_ops_of_microcode_touch_no_memory),
-        cmocka_unit_test(nmis_skid_and_erratum_1285_loses_some),
-        cmocka_unit_test(fetches_go_by_block_and_some_are_dropped),
-        cmocka_unit_test(a_small_loop_without_a_call_is_not_fetched),
-        cmocka_unit_test(fetches_are_counted_after_a_long_string_instruction),
-        cmocka_unit_test(an_op_cache_hit_may_lack_a_latency_or_a_translation),
-        cmocka_unit_test(coalesced_pages_have_the_code_3_but_on_milan),
-        cmocka_unit_test(an_smi_shows_as_microcode_or_as_code_in_smram),
-        cmocka_unit_test(a_long_program_over_a_few_pages_hits),
-        cmocka_unit_test(rewritten_code_does_not_inherit_an_estimate),
-        cmocka_unit_test(a_line_comes_from_its_holder_or_its_home),
-        cmocka_unit_test(data_registers_keep_their_defined_bits),
-        cmocka_unit_test(a_seed_draws_a_core_that_an_option_overrides),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -136,17 +136,3 @@ TEST(the_firmwares_counter_is_left_alone_and_the_others_are_put_back)
     rig_write_msr(GLOBAL_CONTROL, BIT(1));
     assert_int_equal(counters.misuses, 2);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(retired_tags_are_filtered_or_valid),
-        cmocka_unit_test(tags_on_the_wrong_path_do_not_retire),
-        cmocka_unit_test(only_the_listed_unit_masks_count),
-        cmocka_unit_test(the_ordinary_events_count_with_ibs_off),
-        cmocka_unit_test(a_count_overflows_and_stops_when_it_is_disabled),
-        cmocka_unit_test(the_global_control_gates_a_counter_where_there_is_one),
-        cmocka_unit_test(the_firmwares_counter_is_left_alone_and_the_others_are_put_back),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

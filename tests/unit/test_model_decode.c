@@ -165,15 +165,3 @@ TEST(segments_and_register_operands_are_named)
     assert_int_equal(found.segment, SEGMENT_FLAT);
     assert_int_equal(found.rm, 10);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_example_decodes),
-        cmocka_unit_test(an_instruction_that_is_cut_short_is_refused),
-        cmocka_unit_test(unknown_and_overlong_instructions_are_refused),
-        cmocka_unit_test(a_gather_has_an_address_for_each_element_of_its_mask),
-        cmocka_unit_test(segments_and_register_operands_are_named),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

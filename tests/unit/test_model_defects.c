@@ -251,22 +251,3 @@ TEST(sampling_dies_under_load_or_after_a_halt)
     rig_sample(UNIT_OP, OP_EVENT(PERIOD), 10);
     assert_int_equal(rig.record_count, 0);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_fields_cover_the_registers_of_zen_6_once),
-        cmocka_unit_test(a_stuck_mutant_changes_its_bit_and_no_other),
-        cmocka_unit_test(a_flip_shows_in_one_record_of_20_on_the_chosen_cpu),
-        cmocka_unit_test(an_odd_record_has_one_wrong_field),
-        cmocka_unit_test(every_conjunction_drawn_can_occur),
-        cmocka_unit_test(a_defect_that_needs_a_context_spares_the_rest),
-        cmocka_unit_test(code_that_is_stored_to_gets_stale_records),
-        cmocka_unit_test(a_filter_leaks_one_in_100),
-        cmocka_unit_test(a_stop_may_need_repeating),
-        cmocka_unit_test(periods_go_wrong),
-        cmocka_unit_test(threads_disturb_each_other),
-        cmocka_unit_test(sampling_dies_under_load_or_after_a_halt),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -173,11 +173,3 @@ TEST(each_spoils_its_share)
             fail_msg("%s: %.4f are wrong where %.4f are due, and %.4f on a healthy core", name, share, due, healthy);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_spoils_its_share),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -140,16 +140,3 @@ TEST(what_no_document_allows_is_a_misuse)
     rig_reset("cpu=zen5");
     assert_false(ibs_access_msr(cpus, ibs_register_at(0xC0010380), false, &value));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_record_has_the_access_and_its_source),
-        cmocka_unit_test(it_counts_ops_or_cycles_unless_dis_is_set),
-        cmocka_unit_test(each_filter_keeps_what_it_should_and_drops_the_rest_silently),
-        cmocka_unit_test(it_is_independent_of_the_op_unit),
-        cmocka_unit_test(sources_and_addresses_may_be_odd_or_wrong),
-        cmocka_unit_test(what_no_document_allows_is_a_misuse),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

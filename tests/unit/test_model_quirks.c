@@ -177,23 +177,3 @@ TEST(zen_5_is_like_its_published_records)
     rig_sample(UNIT_FETCH, FETCH_EVENT(64), N);
     assert_share(rig_count(FETCH_CTL, FETCH_COMPLETE, 0), 22);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_tail_of_a_long_instruction_has_the_next_rip),
-        cmocka_unit_test(a_fetch_may_follow_an_earlier_programs_target),
-        cmocka_unit_test(only_zen_5_has_leaky_filters_by_default),
-        cmocka_unit_test(an_access_in_parts_may_show_any_of_them),
-        cmocka_unit_test(the_count_is_defined_only_while_en_is_set),
-        cmocka_unit_test(a_register_may_be_right_without_its_valid_bit),
-        cmocka_unit_test(delivery_is_sampled_under_the_interrupted_rip),
-        cmocka_unit_test(an_op_with_no_access_keeps_stale_fields),
-        cmocka_unit_test(an_untaken_branch_has_one_of_three_targets),
-        cmocka_unit_test(fusion_and_prediction_slip),
-        cmocka_unit_test(a_shared_line_does_not_rise_twice),
-        cmocka_unit_test(kinds_that_no_source_settles),
-        cmocka_unit_test(zen_5_is_like_its_published_records),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

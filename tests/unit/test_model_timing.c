@@ -319,11 +319,3 @@ TEST(each_acts_at_its_rate)
                      healthy);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_acts_at_its_rate),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

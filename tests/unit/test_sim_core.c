@@ -145,13 +145,3 @@ TEST(the_clocks_follow_an_unsampled_loop_and_the_board_does_not)
     assert_in_range(model_tsc() - ticks, 3 * LAPS, 3 * LAPS + 500);
     assert_int_equal(board_ns - ns, 4 * LAPS + 201);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_fixed_vector_waits_for_sti_and_then_for_each_eoi),
-        cmocka_unit_test(code_and_data_may_lie_at_the_edges_of_both_halves),
-        cmocka_unit_test(the_clocks_follow_an_unsampled_loop_and_the_board_does_not),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

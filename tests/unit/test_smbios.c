@@ -96,16 +96,3 @@ TEST(test_missing_or_cut_tables_are_unknown)
         assert_string_equal(board(ENTRY_2_AT), "unknown");
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_both_entry_points_give_clean_names),
-        cmocka_unit_test(test_the_system_stands_in_for_a_nameless_baseboard),
-        cmocka_unit_test(test_placeholders_name_nothing),
-        cmocka_unit_test(test_a_name_wins_over_a_part_number),
-        cmocka_unit_test(test_a_part_number_is_better_than_no_name),
-        cmocka_unit_test(test_missing_or_cut_tables_are_unknown),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
