@@ -20,8 +20,9 @@ SMALL_BOARDS=('smp=4 sockets=2' 'smp=4 threads=2 ccx=2' 'smp=4 nodes=2 threads=2
 # runs PART COUNT OPTION...: each has a seed and a core of its own.
 next=$((SEED * 1000000))
 runs() {
-    local i board=smp=1
-    for ((i = 0; i < $(awk "BEGIN { print int($2 * $PERCENT / 100 + 0.5) }"); i++, next++)); do
+    local i count board=smp=1
+    count=$(awk "BEGIN { print int($2 * $PERCENT / 100 + 0.5) }")
+    for ((i = 0; i < count; i++, next++)); do
         [[ $1 != plain ]] || board=${SMALL_BOARDS[next % ${#SMALL_BOARDS[@]}]}
         echo "$1 $board cpu=${PROFILE_MIX[next % ${#PROFILE_MIX[@]}]} core=$next seed=$next ${*:3} --seed $next"
     done
