@@ -127,11 +127,12 @@ static uint32_t known_cause(const struct check *check, const struct disturbance 
 /*
  * The variance of a difference of two counts is their sum. The first attempt only raises a suspicion, the second asks
  * for two standard deviations, and the last for four. The two sets of trials are not quite alike, so it also takes half
- * as many again.
+ * as many again. Where a known erratum does the same harm now and then, the first attempt is as strict as the second.
  */
-static bool is_beyond_chance(const struct check *check, uint64_t with, uint64_t without)
+static bool is_beyond_chance(const struct check *check, enum harm harm, uint64_t with, uint64_t without)
 {
-    uint64_t deviations = 2 * min_u64(check->attempt, ATTEMPTS - 1);
+    bool is_expected = cpu_possible_errata(&check->sampler->ibs) & infos[harm].errata;
+    uint64_t deviations = 2 * min_u64(max_u64(check->attempt, is_expected), ATTEMPTS - 1);
     return with > without + without / 2 &&
            (with - without) * (with - without) > deviations * deviations * (with + without);
 }
@@ -142,7 +143,7 @@ static void judge(struct check *check, const struct disturbance *disturbance, en
     const struct harm_example *example = &with->examples[harm];
     uint64_t usual = without->counts[harm] * with->trials / max_u64(without->trials, 1);
     bool plain_fact = infos[harm].basis == BASIS_FACT && !without->counts[harm];
-    if (!with->counts[harm] || !(plain_fact || is_beyond_chance(check, with->counts[harm], usual))) {
+    if (!with->counts[harm] || !(plain_fact || is_beyond_chance(check, harm, with->counts[harm], usual))) {
         return;
     }
     struct finding finding = {STATUS_FAIL, plain_fact ? BASIS_FACT : BASIS_CHANCE, .origin = &infos[harm],

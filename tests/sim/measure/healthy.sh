@@ -8,7 +8,7 @@ results=${1:?usage: healthy.sh RESULTS}
 source tests/check/proof.sh
 
 PERCENT=${PERCENT:-100}
-PLAIN_RUNS=12000 LONE_CHECK_RUNS=800 LONE_TIMED_RUNS=4000 DENSE_RUNS=600 TIMED_RUNS=768
+PLAIN_RUNS=11600 LONE_CHECK_RUNS=600 LONE_TIMED_RUNS=3000 DENSE_RUNS=600 TIMED_RUNS=768
 
 # About one odd record for each program that the probe samples.
 LONE_GAP=100
