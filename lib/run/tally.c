@@ -17,14 +17,18 @@ _Static_assert(SAMPLE_REGISTERS % SLOTS_AT_ONCE == 0, "a record's registers are 
 
 #define LOW_BIT_OF_EACH_BYTE UINT64_C(0x0101010101010101)
 
-/* With no room left, the last symptom stands for the rest. */
+/* With no room left, another symptom stands in. Rules differ in their bounds, so one of the same rule is preferred. */
 static struct symptom *symptom_of(struct tally *tally, const struct mismatch *mismatch)
 {
+    struct symptom *stand_in = &tally->symptoms[SYMPTOMS_MAX - 1];
     FOR_EACH_SYMPTOM (symptom, tally) {
-        if ((symptom->rule == mismatch->rule && symptom->field == mismatch->field) ||
-            symptom == &tally->symptoms[SYMPTOMS_MAX - 1]) {
+        if (symptom->rule == mismatch->rule && symptom->field == mismatch->field) {
             return symptom;
         }
+        stand_in = symptom->rule == mismatch->rule ? symptom : stand_in;
+    }
+    if (tally->symptom_count == SYMPTOMS_MAX) {
+        return stand_in;
     }
     tally->symptoms[tally->symptom_count] = (struct symptom){.rule = mismatch->rule, .field = mismatch->field};
     return &tally->symptoms[tally->symptom_count++];

@@ -40,7 +40,8 @@ struct symptom {
 #define OPS_PER_INSN_MAX    4U
 #define CYCLES_PER_INSN_MAX 512U
 
-#define SYMPTOMS_MAX 32U
+/* In a long run, the odd records of a healthy part bring some 50 different ones. */
+#define SYMPTOMS_MAX 64U
 
 /* A bit for each of a tally's symptoms. */
 typedef uint64_t symptom_set;
