@@ -2,6 +2,8 @@
 #include "lib/run/tally.h"
 #include "tests/unit/support/expect.h"
 
+#define SECOND_FIELDS 20U
+
 static struct tally tally;
 
 static void count_wrong(enum rule rule, enum field field)
@@ -12,9 +14,6 @@ static void count_wrong(enum rule rule, enum field field)
 
 TEST(each_rule_and_a_second_field_of_many_have_a_symptom)
 {
-    enum {
-        SECOND_FIELDS = 20
-    };
     tally = (struct tally){0};
     FOR_EACH_RULE (rule) {
         count_wrong(rule, FIELD_NONE);
