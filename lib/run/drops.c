@@ -18,6 +18,10 @@
 /* Where the work offers the filter nothing, more rounds will not change that. */
 #define IDLE_ROUNDS_MAX 8U
 
+/* The rounds take turns with so many periods, each shorter than the one before by this share of the first. */
+#define PERIODS_IN_TURN 4U
+#define PERIOD_SHARES   16U
+
 bool drops_need_cycles(const struct ibs_event *event)
 {
     return event->cnt_ctl && !units[event->unit].random_count && (event->l3missonly || event->ldlat);
@@ -64,7 +68,7 @@ static bool needs_timing(const struct ibs_event *event)
 
 void drops_begin(struct drop_test *test, const struct request *request, bool forces_fetches)
 {
-    *test = (struct drop_test){*request, .unfiltered = *request->job};
+    *test = (struct drop_test){*request, .filtered = *request->job, .unfiltered = *request->job};
     FOR_EACH_UNIT (unit) {
         const struct ibs_event *event = &request->job->events[unit];
         test->unfiltered.events[unit] = event_without_filters(*event);
@@ -193,11 +197,28 @@ static void weigh(struct drop_test *test, struct sampler *sampler, const char *i
     test->in_doubt = !test->failed && highest >= SCORE_DOUBTED && test->rounds < ROUNDS_MAX;
 }
 
+/*
+ * A period in cycles may be as long as a lap of the loop. With no NMI to disturb them, the tags then keep falling on an
+ * instruction that the filter discards. That cannot happen at each of several periods.
+ */
+static void choose_periods(struct drop_test *test)
+{
+    FOR_EACH_BIT (unit, events_units(test->strict)) {
+        const struct ibs_event *asked = &test->strict[unit];
+        if (units[unit].samples_ops && !asked->cnt_ctl) {
+            uint32_t less = asked->period / PERIOD_SHARES * (test->rounds % PERIODS_IN_TURN);
+            test->filtered.events[unit].period = test->unfiltered.events[unit].period =
+                (uint32_t)max_u64(round_up(asked->period - less, PERIOD_STEP), units[unit].period_min);
+        }
+    }
+}
+
 bool drops_round(struct drop_test *test, struct sampler *sampler, const char *id)
 {
     struct request request = test->request;
     struct counts filtered;
     test->oracle = &sampler->tally.oracle;
+    choose_periods(test);
     request.job = &test->unfiltered;
     request.observer = (struct observer){observe, test};
     if (!sampler_run(sampler, &request, &test->last)) {
@@ -209,7 +230,7 @@ bool drops_round(struct drop_test *test, struct sampler *sampler, const char *id
             return false;
         }
     }
-    request.job = test->request.job;
+    request.job = &test->filtered;
     request.ops_max = test->last.ops + 1;
     /* A unit whose buffer fills first stands still, and so sees less work than it did without the filter. */
     FOR_EACH_BIT (unit, events_units(test->strict)) {

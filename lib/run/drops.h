@@ -19,9 +19,9 @@ struct drop_score {
 
 /* Too large for a stack. */
 struct drop_test {
-    struct request request; /* with the filters */
-    struct job unfiltered;
-    struct job timed; /* has the op unit measure the loads, for a unit whose records have no latency */
+    struct request request;          /* with the filters */
+    struct job filtered, unfiltered; /* with the periods of this round */
+    struct job timed;                /* has the op unit measure the loads, for a unit whose records have no latency */
     struct ibs_event strict[UNIT_COUNT]; /* what a record must pass to be due; with no period, none is */
     struct drop_score units[UNIT_COUNT], insns[SCORED_INSNS_MAX];
     bool has_one_unit;

@@ -50,6 +50,15 @@ fusion_is_not_compared() {
 }
 check "no CPU stands out for how often it fuses" fusion_is_not_compared
 
+# On this core, a lap of the loop of misses takes about as many cycles as the periods that the check draws.
+lockstep_is_no_stall() {
+    local seed
+    for seed in $(seq "$SEED" $((SEED + 149))); do
+        ends PASS '^$' smp=16 sockets=2 core=1003068 "seed=$seed" -- check --only profiler.l3miss --seed "$seed" || return
+    done
+}
+check "a filter is not blamed when its period keeps step with the loop" lockstep_is_no_stall
+
 # The file as the manual has it, but for a time that suits a test.
 signs_off() {
     local words
