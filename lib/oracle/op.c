@@ -133,8 +133,11 @@ static bool is_blank(const struct oracle *oracle, const struct record *record)
 {
     const struct op_regs *op = &record->sample->op;
     const struct insn *insn = record->insn;
+
+    /* Under erratum 1215 a record may never get Val, so the target may be left over from one that nobody saw. */
+    bool knows_the_last = oracle->before.rip && !cpu_has_erratum(&oracle->ibs, ERRATUM_1215);
     bool has_its_target = insn && (insn->flags & INSN_BRANCH) && op->br_target != oracle->before.br_target &&
-                          op->br_target == record->code->linear + insn->target && oracle->before.rip;
+                          op->br_target == record->code->linear + insn->target && knows_the_last;
     return !(op->data3 & (OP_DATA3_ACCESS | OP_DATA3_LIN_ADDR_VALID)) && !(op->data & OP_DATA_BRN_RET) &&
            !has_its_target;
 }
