@@ -178,6 +178,20 @@ TEST(test_an_interrupts_op_is_told_from_a_wrong_field)
     expect_wrong(op_at(LOAD), 0);
 }
 
+TEST(test_a_new_target_shows_a_branch_unless_records_may_be_lost)
+{
+    for (unsigned loses = 0; loses < 2; loses++) {
+        begin((struct ibs_event){0});
+        oracle.ibs.errata = loses ? ERRATUM_1215 : 0;
+        judge(good_load());
+        struct sample sample = {.op = op_at(BRANCH)};
+        struct record record = {.unit = UNIT_OP, .sample = &sample};
+        sample.op.br_target = CODE + FENCE;
+        oracle_judge(&oracle, &record);
+        assert_int_equal(record.wrong, RULE_BIT(loses ? RULE_INTERRUPTED : RULE_BRANCH));
+    }
+}
+
 TEST(test_of_fields_that_contradict_the_one_that_stands_alone_is_wrong)
 {
     begin((struct ibs_event){0});
