@@ -29,8 +29,8 @@ static bool observe(void *context, const struct record *record)
     state->heard_units |= 1U << record->unit;
     state->program_records += record->origin == ORIGIN_PROGRAM;
     if (state->trial->coverage) {
-        coverage_add_record(state->trial->coverage, job == &state->loaded.job ? &state->filtered_hits : &state->hits,
-                            job, record);
+        coverage_add_record(state->trial->coverage,
+                            job == &state->drop_test.filtered ? &state->filtered_hits : &state->hits, job, record);
     }
     return true;
 }
