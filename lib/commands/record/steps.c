@@ -17,6 +17,9 @@
 #define DROP_TEST_RECORDS 128U
 #define DROP_TEST_ROUNDS  3U
 
+/* Records that came and then stopped may mean a stall at a rare discard. Only a long round meets one early enough. */
+#define STALL_TEST_RECORDS 1024U
+
 bool record_heed(struct record_cpu *self, const struct outcome *outcome)
 {
     self->stopped |= !sampler_heed(self->sampler, outcome);
@@ -219,10 +222,10 @@ void record_test_filters(struct sampler *sampler, void *step)
     bool in_doubt = false;
     FOR_EACH_BIT (unit, events_units(self->request.job->events)) {
         const struct ibs_event *event = &self->request.job->events[unit];
-        request.wanted[unit] = DROP_TEST_RECORDS;
-        in_doubt |= event_filters(event) &&
-                    (self->kept[unit] < self->capture.units[unit].capacity ||
-                     self->progress.last_record_ops[unit] > 2 * (self->counts.records[unit] + 1) * event->period);
+        bool fell_short = self->kept[unit] < self->capture.units[unit].capacity;
+        request.wanted[unit] = fell_short && self->kept[unit] ? STALL_TEST_RECORDS : DROP_TEST_RECORDS;
+        in_doubt |= event_filters(event) && (fell_short || self->progress.last_record_ops[unit] >
+                                                               2 * (self->counts.records[unit] + 1) * event->period);
     }
     if (in_doubt) {
         choose_tested_job(self);
