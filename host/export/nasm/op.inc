@@ -264,6 +264,7 @@ is_of_other_code:
     ; It shows nothing. Unless it has this branch's target, newly written, it is another op.
     if_none facts, BRANCHES, .yes
     if_is [last_rip], e, 0, .yes
+    if_any [traits], ERRATUM_1215, .yes ; the target may be left over from a record that never got Val
     if_is BR_TARGET, e, [last_target], .yes
     if_is [insn + row.target], e, NONE, .yes
     if_is BR_TARGET, ne, [insn + row.target], .yes
