@@ -58,7 +58,9 @@ prove() {
 
 prove linear_bit_flipped records.linear
 check "the wrong record and its instruction's row are kept" keeps_the_wrong_record
-prove op_bit63_filter_stalls exercise.dropped
-run op_bit63_filter_stalls caps=0x3ff
+
+# The program itself makes this filter discard. An address filter may discard only tags in the code around it.
+prove strmst_filter_stalls exercise.dropped
+run strmst_filter_stalls caps=0x3ff
 check "a CPU without the filter neither passes nor fails" ends 'UNTESTED the CPU lacks' 0x30 U
 finish
