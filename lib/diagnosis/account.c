@@ -140,7 +140,7 @@ static bool has_failed_too(const struct failure *failure, enum field field)
 
 /*
  * The one bit whose inversion makes the wrong records right. Some bits only decide whether the rule applies, as DataSrc
- * does for RmtSocket. Such a bit is a rival if its own field has failed too.
+ * does for RmtSocket. If the field of such a bit has failed too, either bit may be the cause.
  */
 static bool try_one_bit(const struct failure *failure, const struct clues *clues, struct account *best)
 {

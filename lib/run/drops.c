@@ -18,7 +18,7 @@
 /* Where the work offers the filter nothing, more rounds will not change that. */
 #define IDLE_ROUNDS_MAX 8U
 
-/* The rounds take turns with so many periods, each shorter than the one before by this share of the first. */
+/* The rounds use four periods in turn: 16/16, 15/16, 14/16 and 13/16 of the one that was asked for. */
 #define PERIODS_IN_TURN 4U
 #define PERIOD_SHARES   16U
 

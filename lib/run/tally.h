@@ -40,7 +40,7 @@ struct symptom {
 #define OPS_PER_INSN_MAX    4U
 #define CYCLES_PER_INSN_MAX 512U
 
-/* In a long run, the odd records of a healthy part bring some 50 different ones. */
+/* In a long run, even a healthy part has about 50 different symptoms, from its rare odd records. */
 #define SYMPTOMS_MAX 64U
 
 /* A bit for each of a tally's symptoms. */

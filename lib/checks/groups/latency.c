@@ -256,7 +256,7 @@ static void code_walk_latency_is_true(struct check *check)
 static const enum field counters[] = {FIELD_COMP_TO_RET,    FIELD_TAG_TO_RET, FIELD_DC_MISS_LAT,
                                       FIELD_TLB_REFILL_LAT, FIELD_FETCH_LAT,  FIELD_ITLB_REFILL_LAT};
 
-/* The lower bits of so many values are hardly ever all 0 by chance. */
+/* A bit counts as reached once this many records have it. By chance, a lower bit is seldom 0 in all of them. */
 #define RECORDS_TO_REACH 8U
 
 struct counter_reach {

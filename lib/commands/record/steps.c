@@ -17,7 +17,7 @@
 #define DROP_TEST_RECORDS 128U
 #define DROP_TEST_ROUNDS  3U
 
-/* Records that came and then stopped may mean a stall at a rare discard. Only a long round meets one early enough. */
+/* The unit may stall when its filter discards a tag. If discards are rare, only a long round shows the loss. */
 #define STALL_TEST_RECORDS 1024U
 
 bool record_heed(struct record_cpu *self, const struct outcome *outcome)

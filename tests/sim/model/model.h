@@ -12,8 +12,7 @@
  */
 bool model_open(const char *options, uint64_t odd_gap);
 
-/* Those odd records are left out while the probe takes a second look, so that each one is judged as if it were alone.
- */
+/* `odd_gap` makes no odd record during a second look. Each one is then judged as if it were the only one. */
 void model_note_second_look(bool begins);
 
 /* The CPU that the rest is about. */

@@ -89,7 +89,7 @@ static bool note_step(struct lap *lap, const struct op *op)
     return true;
 }
 
-/* False for an instruction with other operands that it does not name, or that depends on a flag but the carry. */
+/* False if the instruction has a hidden operand other than the stack, or depends on a flag other than the carry. */
 static bool note_op(struct lap *lap, const struct op *op)
 {
     if (note_step(lap, op)) {
