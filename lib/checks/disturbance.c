@@ -118,10 +118,10 @@ uint64_t disturb(struct check *check, struct disturbance *disturbance, uint32_t 
     return ops;
 }
 
-/* The erratum of this part that does such harm, or 0. */
-static uint32_t known_cause(const struct check *check, const struct disturbance *disturbance, enum harm harm)
+/* The erratum of this part that does such harm after a sleep, or 0. */
+static uint32_t known_cause(const struct check *check, enum harm harm)
 {
-    return disturbance->changes_pstate ? 0 : cpu_possible_errata(&check->sampler->ibs) & infos[harm].errata;
+    return cpu_possible_errata(&check->sampler->ibs) & infos[harm].errata;
 }
 
 /*
@@ -131,7 +131,7 @@ static uint32_t known_cause(const struct check *check, const struct disturbance 
  */
 static bool is_beyond_chance(const struct check *check, enum harm harm, uint64_t with, uint64_t without)
 {
-    bool is_expected = cpu_possible_errata(&check->sampler->ibs) & infos[harm].errata;
+    bool is_expected = known_cause(check, harm);
     uint64_t deviations = 2 * min_u64(max_u64(check->attempt, is_expected), ATTEMPTS - 1);
     return with > without + without / 2 &&
            (with - without) * (with - without) > deviations * deviations * (with + without);
@@ -180,7 +180,7 @@ static void try_one_kind(struct check *check, struct disturbance *disturbance, e
     run_trials(check, disturbance, unit, &with);
     check_figure(check, with.trials, "%s_trials", kind);
     for (enum harm harm = 0; harm < HARM_KINDS; harm++) {
-        uint32_t cause = with.counts[harm] ? known_cause(check, disturbance, harm) : 0;
+        uint32_t cause = with.counts[harm] && !disturbance->changes_pstate ? known_cause(check, harm) : 0;
         errata_met |= cause;
         known += bits_if(cause, with.counts[harm]);
         with.counts[harm] = bits_if(!cause, with.counts[harm]);

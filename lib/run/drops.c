@@ -93,7 +93,7 @@ static bool observe(void *context, const struct record *record)
     struct drop_test *test = context;
     const struct ibs_event *strict = &test->strict[record->unit];
     const struct program *program = test->unfiltered.program;
-    bool filtered = test->oracle->job != &test->unfiltered;
+    bool filtered = test->filters_are_on;
 
     /* Where another unit says what is due, a wrong address must not look like a record that was dropped. */
     if (strict->period && (record->origin == ORIGIN_PROGRAM || needs_timing(strict))) {
@@ -236,7 +236,10 @@ bool drops_round(struct drop_test *test, struct sampler *sampler, const char *id
     FOR_EACH_BIT (unit, events_units(test->strict)) {
         request.wanted[unit] *= 2;
     }
-    if (!sampler_run(sampler, &request, &filtered) || filtered.work_ended) {
+    test->filters_are_on = true;
+    bool ran = sampler_run(sampler, &request, &filtered);
+    test->filters_are_on = false;
+    if (!ran || filtered.work_ended) {
         return false;
     }
     weigh(test, sampler, id);

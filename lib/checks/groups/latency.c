@@ -258,10 +258,12 @@ static const enum field counters[] = {FIELD_COMP_TO_RET,    FIELD_TAG_TO_RET, FI
 
 /* A bit counts as reached once this many records have it. By chance, a lower bit is seldom 0 in all of them. */
 #define RECORDS_TO_REACH 8U
+#define COUNTER_BITS     16U
 
 struct counter_reach {
     const struct ibs_cpu *cpu;
-    uint64_t ones[COUNT_OF(counters)][RECORDS_TO_REACH]; /* the bits that were set in at least 1, 2, 3... records */
+    uint32_t times_set[COUNT_OF(counters)][COUNTER_BITS];
+    uint64_t reached[COUNT_OF(counters)];
 };
 
 static bool note_reach(void *context, const struct record *record)
@@ -270,11 +272,9 @@ static bool note_reach(void *context, const struct record *record)
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
         if (field_register(counters[i])->unit == record->unit &&
             field_is_valid(reach->cpu, counters[i], record->sample)) {
-            uint64_t bits = field_value(reach->cpu, counters[i], record->sample);
-            for (uint64_t *ones = reach->ones[i]; bits && ones < reach->ones[i] + RECORDS_TO_REACH; ones++) {
-                uint64_t again = *ones & bits;
-                *ones |= bits;
-                bits = again;
+            uint64_t cycles = field_value(reach->cpu, counters[i], record->sample);
+            FOR_EACH_BIT (bit, cycles) {
+                reach->reached[i] |= bits_if(++reach->times_set[i][bit] >= RECORDS_TO_REACH, BIT(bit));
             }
         }
     }
@@ -301,7 +301,7 @@ static void counter_bits_move(struct check *check)
         const struct bits_seen *seen = &tally->bits_seen[reg->unit];
         uint64_t ones = field_get(seen->ones[reg->slot], fields[counters[i]].mask);
         uint64_t never_0 = ones & ~field_get(seen->zeros[reg->slot], fields[counters[i]].mask);
-        uint64_t reached = check->attempt ? reach.ones[i][RECORDS_TO_REACH - 1] : ones;
+        uint64_t reached = check->attempt ? reach.reached[i] : ones;
         uint64_t run = reached & reached / 2;
         uint64_t never_1 = run ? ~ones & (BIT(U64_BITS - 1 - (unsigned)__builtin_clzll(run)) - 1) : 0;
 

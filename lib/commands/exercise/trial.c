@@ -30,7 +30,7 @@ static bool observe(void *context, const struct record *record)
     state->program_records += record->origin == ORIGIN_PROGRAM;
     if (state->trial->coverage) {
         coverage_add_record(state->trial->coverage,
-                            job == &state->drop_test.filtered ? &state->filtered_hits : &state->hits, job, record);
+                            state->drop_test.filters_are_on ? &state->filtered_hits : &state->hits, job, record);
     }
     return true;
 }
