@@ -22,6 +22,6 @@ shows() {
     local pattern
     awk -v name="$1" '/^part / { inside = $2 == name } inside' "$log" >"$scratch/$1"
     for pattern in "${@:2}"; do
-        has "$scratch/$1" "$pattern" || return
+        has "$scratch/$1" "$pattern" || { head -n 20 "$scratch/$1" && return 1; }
     done
 }

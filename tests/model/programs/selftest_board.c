@@ -56,11 +56,15 @@ void test_stack(void)
     mp->startup_this_ap(mp, use_stack, 1, NULL, 0, mp, NULL);
 }
 
-/* With this PAT all memory is WC. */
+/*
+ * With this PAT all memory is WC, even the APIC's page. The CPUs cannot change their PATs at the same instant, and the
+ * model checks every access to the APIC. So firmware's timer, which interrupts CPU 0, is held off meanwhile.
+ */
 static void load_from_wc(unsigned cpu, bool everywhere)
 {
     static uint64_t word;
     uint64_t pat = x86_rdmsr(MSR_PAT);
+    EFI_TPL level = cpu == 0 ? boot->RaiseTPL(TPL_HIGH_LEVEL) : 0;
     if (cpu == 1 || everywhere)
         x86_wrmsr(MSR_PAT, PAT_ALL_WC);
     meet();
@@ -71,6 +75,8 @@ static void load_from_wc(unsigned cpu, bool everywhere)
     }
     meet();
     x86_wrmsr(MSR_PAT, pat);
+    if (cpu == 0)
+        boot->RestoreTPL(level);
 }
 
 static void with_one_pat(unsigned cpu)
