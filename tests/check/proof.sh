@@ -39,6 +39,7 @@ draw() {
 }
 
 # for_each_line FUNCTION: calls it with the words of each line on standard input, JOBS at a time.
+# FUNCTION must print each line with one command, or the lines of two jobs may mix.
 for_each_line() {
     # shellcheck disable=SC2046,SC2163
     export -f $(compgen -A function)

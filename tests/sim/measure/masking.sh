@@ -88,7 +88,7 @@ never_acts() {
 # A lab waives every id that the known defect fails. Whatever only the new one fails must then still keep PASS away.
 # shellcheck disable=SC2317 # for_each_line calls it
 try_pair() {
-    local known=$1 new=$2 of_known news waived log
+    local known=$1 new=$2 of_known news waived log outcome
     shift 2
     of_known=$("$IBSSIM" "fault=$known" "$@" 2>&1 | grep '^failed: ')
     news=$("$IBSSIM" "fault=$new" "$@" 2>&1 |
@@ -97,25 +97,25 @@ try_pair() {
     [[ $news ]] || { echo "idle $known $new $*" && return; }
     log=$("$IBSSIM" stop=1 "fault=$known,$new" "$@" ${waived:+--waive "$waived"} 2>&1)
     if [[ $log != *'ibsprobe: verdict PASS'* ]]; then
-        printf 'shown '
+        outcome=shown
     elif [[ $waived ]] && takes_its_place "$of_known" "fault=$known,$new" "$@"; then
-        printf 'replaced '
+        outcome=replaced
     elif never_acts "$known" "$new" "$@"; then
-        printf 'inert '
+        outcome=inert
     elif always_fails "fault=$new" "$@"; then
-        printf 'masked '
+        outcome=masked
     else
-        printf 'lucky '
+        outcome=lucky
     fi
-    echo "fault=$known,$new $* ${waived:+--waive $waived}"
+    echo "$outcome fault=$known,$new $* ${waived:+--waive $waived}"
 }
 
 # shellcheck disable=SC2317 # for_each_line calls it
 try_mix() {
-    local log
+    local log outcome=alarm
     log=$("$IBSSIM" "$@" 2>&1)
-    [[ $log =~ 'ibsprobe: verdict '(PASS|ERROR|UNSUPPORTED) && $log != *'model: misuse'* ]] && printf 'healthy ' || printf 'alarm '
-    echo "$*"
+    [[ $log =~ 'ibsprobe: verdict '(PASS|ERROR|UNSUPPORTED) && $log != *'model: misuse'* ]] && outcome=healthy
+    echo "$outcome $*"
 }
 
 {
