@@ -26,7 +26,7 @@ struct drop_test {
     struct drop_score units[UNIT_COUNT], insns[SCORED_INSNS_MAX];
     bool has_one_unit;
     bool scores_insns;
-    bool filters_are_on; /* in the run at hand; an observer may read it */
+    bool filters_are_on; /* tells an observer which of a round's runs a record is from */
     const struct oracle *oracle;
     unsigned rounds;
     struct counts last; /* of the last round's work without the filters */
